@@ -1,0 +1,81 @@
+"""Build every Cython kernel in ssvmkit/_ext.
+
+SSVMKIT_OPENMP=0 builds without threads. SSVMKIT_SANITIZE=1 adds bounds checks and
+AddressSanitizer.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError, LinkError
+
+KERNELS = Path("ssvmkit/_ext")
+SANITIZE = os.environ.get("SSVMKIT_SANITIZE") == "1"
+# Cython's memoryview support is compiled once, here, and not into every kernel.
+RUNTIME = "ssvmkit._ext._cython_runtime"
+# All threads start in this one module.
+THREADED = "ssvmkit._ext.parallel"
+OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
+
+
+def openmp_flags(compiler) -> tuple[list[str], list[str]]:
+    """Return the first compile and link flags that build an OpenMP program, if any do."""
+    if os.environ.get("SSVMKIT_OPENMP") == "0":
+        return [], []
+    if compiler.compiler_type == "msvc":
+        return ["/openmp"], []
+    for compiling, linking in (["-fopenmp"], ["-fopenmp"]), (["-Xclang", "-fopenmp"], ["-lomp"]):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text(OPENMP_PROBE)
+            try:
+                objects = compiler.compile([str(source)], folder, extra_postargs=compiling)
+                compiler.link_executable(objects, "probe", folder, extra_postargs=linking)
+            except (CompileError, LinkError):
+                continue
+        return compiling, linking
+    print("The compiler has no OpenMP: ssvmkit's kernels will use one thread.")
+    return [], []
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self) -> None:
+        self.parallel = self.parallel or os.cpu_count()
+        compiling, linking = openmp_flags(self.compiler)
+        sanitizing = ["-fsanitize=address"] if SANITIZE else []
+        for extension in self.extensions:
+            if self.compiler.compiler_type != "msvc":
+                extension.extra_compile_args += ["-O1", "-g"] if SANITIZE else ["-O3", "-g0"]
+            extension.extra_compile_args += sanitizing
+            extension.extra_link_args += sanitizing
+            if extension.name == THREADED:
+                extension.extra_compile_args += compiling
+                extension.extra_link_args += linking
+        super().build_extensions()
+
+
+generated = Path("build", "sanitize" if SANITIZE else "cython")
+extensions = [
+    Extension(f"ssvmkit._ext.{source.stem}", [source.as_posix()], include_dirs=[str(KERNELS)])
+    for source in sorted(KERNELS.glob("*.pyx"))
+]
+setup(
+    cmdclass={"build_ext": BuildKernels},
+    ext_modules=cythonize(
+        [*extensions, Extension(RUNTIME, [(KERNELS / "_cython_runtime.c").as_posix()])],
+        build_dir=str(generated),
+        shared_utility_qualified_name=RUNTIME,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": SANITIZE,
+            "initializedcheck": SANITIZE,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+)

@@ -1,0 +1,13 @@
+from . import datasets as datasets
+from . import features as features
+from . import io as io
+from . import losses as losses
+from . import metrics as metrics
+from . import plot as plot
+from . import problems as problems
+from .problems.checking import check_problem as check_problem
+from .self.estimator import SELF as SELF
+from .svm.latent import LatentSSVM as LatentSSVM
+from .svm.structured import StructuredSVM as StructuredSVM
+
+__version__: str

@@ -1,0 +1,5 @@
+"""From raw material to the inputs that the problems take."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

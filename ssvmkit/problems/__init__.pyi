@@ -1,0 +1,17 @@
+from .base import Problem as Problem
+from .chain import Chain as Chain
+from .checking import check_problem as check_problem
+from .compiled import CompiledProblem as CompiledProblem
+from .correlation_clustering import CorrelationClustering as CorrelationClustering
+from .graph import Graph as Graph
+from .grid import grid_edges as grid_edges
+from .latent_chain import LatentChain as LatentChain
+from .latent_graph import LatentGraph as LatentGraph
+from .latent_multiclass import LatentMulticlass as LatentMulticlass
+from .motif import Motif as Motif
+from .multiclass import Multiclass as Multiclass
+from .multilabel import Multilabel as Multilabel
+from .pairs import Pairs as Pairs
+from .pairwise_ranking import PairwiseRanking as PairwiseRanking
+from .precision_at_k import PrecisionAtK as PrecisionAtK
+from .spanning_forest import SpanningForest as SpanningForest

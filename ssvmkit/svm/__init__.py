@@ -1,0 +1,1 @@
+"""The structural SVMs and their solvers. Nothing here knows a domain."""
