@@ -1,0 +1,47 @@
+# The compiled form of a problem, bound to its examples. Subclass it to add a problem.
+#
+# An output (y, h) is coded as int32s, in a layout that the subclass chooses. Example i's code
+# has starts[i + 1] - starts[i] entries. Methods run on several threads at once, each with its own
+# `scratch` of scratch_bytes, and must not change the oracle.
+
+from libc.stdint cimport int32_t, int64_t
+
+from ssvmkit._ext.sink cimport Sink
+
+
+cdef class Oracle:
+    cdef readonly Py_ssize_t n_examples
+    cdef readonly Py_ssize_t n_weights
+    cdef readonly Py_ssize_t longest_code
+    cdef readonly Py_ssize_t scratch_bytes
+    cdef readonly object code_starts
+    cdef readonly object true_codes
+    cdef const int64_t* starts
+    cdef int32_t* truth  # the true outputs with their current latent values; NULL to predict
+
+    # Optional. Called on one thread whenever w has changed, before argmax or complete.
+    cdef void set_weights(self, const double* w) noexcept nogil
+
+    # Write the best output, with the loss added to the scores if add_loss.
+    cdef void argmax(
+        self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
+    ) noexcept nogil
+
+    # Latent problems only. `code` holds the true output: give it its best latent value.
+    cdef void complete(
+        self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
+    ) noexcept nogil
+
+    # The loss of an output. It must not depend on the truth's latent value.
+    cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil
+
+    # List scale * Psi(x_i, code).
+    cdef void features(
+        self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch
+    ) noexcept nogil
+
+    # Optional. List scale * (Psi(x_i, code) - Psi(x_i, other)), skipping parts that they share.
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil

@@ -1,0 +1,51 @@
+"""The base of every compiled problem. oracle.pxd states the contract."""
+
+import numpy as np
+
+
+cdef class Oracle:
+    def __init__(self, Py_ssize_t n_weights, code_sizes, true_codes, Py_ssize_t scratch_bytes=0):
+        """Take each example's code length, and all the true codes end to end (or None)."""
+        self.n_examples = len(code_sizes)
+        self.n_weights = n_weights
+        self.longest_code = np.max(code_sizes, initial=0)
+        self.scratch_bytes = scratch_bytes
+        self.code_starts = np.zeros(self.n_examples + 1, dtype=np.int64)
+        np.cumsum(code_sizes, out=self.code_starts[1:])
+        cdef const int64_t[::1] starts = self.code_starts
+        cdef int32_t[::1] truth
+        self.starts = &starts[0]
+        if true_codes is not None:
+            # One spare entry gives even an empty truth an address.
+            truth = padded = np.zeros(starts[self.n_examples] + 1, dtype=np.int32)
+            self.truth = &truth[0]
+            self.true_codes = padded[:starts[self.n_examples]]
+            self.true_codes[:] = np.ravel(true_codes)
+
+    cdef void set_weights(self, const double* w) noexcept nogil:
+        pass
+
+    cdef void argmax(
+        self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
+    ) noexcept nogil:
+        pass
+
+    cdef void complete(
+        self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
+    ) noexcept nogil:
+        pass
+
+    cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil:
+        return 0
+
+    cdef void features(
+        self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch
+    ) noexcept nogil:
+        pass
+
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil:
+        self.features(i, code, scale, sink, scratch)
+        self.features(i, other, -scale, sink, scratch)

@@ -1,0 +1,5 @@
+# One unit of work. `thread` is below n_threads, and picks the scratch space.
+ctypedef void (*Task)(void* job, Py_ssize_t task, int thread) noexcept nogil
+
+cdef int run_tasks(Task task, void* job, Py_ssize_t n_tasks, int n_threads) except -1
+cdef double seconds() noexcept nogil

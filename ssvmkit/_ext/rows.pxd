@@ -1,0 +1,31 @@
+# One row interface for dense and CSR features, so that each kernel is written once.
+
+from libc.stdint cimport int32_t, int64_t
+
+from ssvmkit._ext.simd cimport dense_dot
+
+cdef struct Rows:
+    Py_ssize_t n_rows
+    Py_ssize_t n_columns
+    const double* values  # NULL if sparse and every stored value is 1
+    const int32_t* columns
+    const int64_t* starts  # NULL if dense
+
+
+cdef class Matrix:
+    cdef Rows rows
+    cdef object arrays
+
+
+cdef inline double row_dot(const Rows* rows, Py_ssize_t row, const double* w) noexcept nogil:
+    cdef double total = 0
+    cdef int64_t k
+    if rows.starts == NULL:
+        return dense_dot(rows.values + row * rows.n_columns, w, rows.n_columns)
+    if rows.values == NULL:
+        for k in range(rows.starts[row], rows.starts[row + 1]):
+            total += w[rows.columns[k]]
+    else:
+        for k in range(rows.starts[row], rows.starts[row + 1]):
+            total += rows.values[k] * w[rows.columns[k]]
+    return total

@@ -1,0 +1,4 @@
+from typing import Any
+
+class Matrix:
+    def __init__(self, matrix: Any) -> None: ...

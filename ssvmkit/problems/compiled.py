@@ -1,0 +1,113 @@
+"""A problem whose argmaxes run in a compiled oracle."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvmkit._ext.oracle import Oracle
+from ssvmkit._ext.passes import Passes
+from ssvmkit._validation import Codes, Floats, count_examples, object_array
+from ssvmkit.problems.base import Problem
+
+_DEFINING_METHODS = ("joint_feature", "loss", "argmax", "complete")
+
+
+class CompiledProblem(Problem):
+    """A problem backed by a Cython `Oracle`, which the solvers run without the GIL.
+
+    Write `oracle`, `encode`, `decode`, `loss` and an `initialize` that sets `n_weights_`. A
+    latent problem also sets `has_latents = True`. The oracle trusts its input, so
+    `check_inputs`, `check_outputs` and `encode` must refuse whatever it cannot take. The two
+    checks must accept their own results.
+    """
+
+    has_latents = False
+
+    def oracle(self, X: Any, y: Any = None) -> Oracle:
+        """Bind the compiled problem to checked inputs, and to checked outputs for training."""
+        raise NotImplementedError(f"{type(self).__name__} must define oracle(X, y=None)")
+
+    def encode(self, x: Any, y: Any, h: Any) -> Codes:
+        """Return the oracle's code for an output."""
+        raise NotImplementedError(f"{type(self).__name__} must define encode(x, y, h)")
+
+    def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
+        """Return the (y, h) that a code stands for."""
+        raise NotImplementedError(f"{type(self).__name__} must define decode(x, code)")
+
+    def initial_codes(self, X: Any, y: Any, rng: np.random.Generator) -> Codes:
+        """Return the codes of all the true outputs, each with an `initial_latent`."""
+        pairs = ((X[i], y[i]) for i in range(count_examples(X)))
+        return np.concatenate([self.encode(x, t, self.initial_latent(x, t, rng)) for x, t in pairs])
+
+    def as_batch(self, x: Any) -> Any:
+        """Return the X that holds the one example x."""
+        return [x]
+
+    def joint_feature(self, x: Any, y: Any, h: Any) -> Floats:
+        X, passes = self._one_example(x)
+        return passes.joint_feature(0, self.encode(X[0], y, h))
+
+    def argmax(self, w: Floats, x: Any, y_true: Any = None) -> tuple[Any, Any]:
+        X, passes = self._one_example(x, y_true)
+        return self.decode(X[0], passes.argmax(_as_weights(w), add_loss=y_true is not None))
+
+    def complete(self, w: Floats, x: Any, y: Any) -> Any:
+        X, passes = self._one_example(x, y)
+        passes.complete(_as_weights(w), np.ones(1))
+        return self.decode(X[0], passes.oracle.true_codes)[1]
+
+    def predict(self, w: Floats, X: Any, n_threads: int) -> NDArray[Any]:
+        return object_array(y for y, _ in self._outputs(w, X, None, n_threads))
+
+    def predict_latent(self, w: Floats, X: Any, y: Any, n_threads: int) -> NDArray[Any]:
+        return object_array(h for _, h in self._outputs(w, X, y, n_threads))
+
+    def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        outputs = self._outputs(w, X, None, n_threads)
+        losses = [self.loss(y[i], *output) for i, output in enumerate(outputs)]
+        return -float(np.average(losses, weights=sample_weight))
+
+    def _outputs(self, w: Floats, X: Any, y: Any, n_threads: int) -> list[tuple[Any, Any]]:
+        oracle = self.oracle(X, y)
+        passes = Passes(oracle, n_threads, self.exact_argmax)
+        if y is None:
+            codes = passes.argmax(w)
+        else:
+            passes.complete(w, np.ones(oracle.n_examples))
+            codes = oracle.true_codes
+        starts = oracle.code_starts.tolist()
+        return [
+            self.decode(X[i], codes[starts[i] : starts[i + 1]]) for i in range(oracle.n_examples)
+        ]
+
+    def _one_example(self, x: Any, y: Any = None) -> tuple[Any, Passes]:
+        if not hasattr(self, "n_weights_"):
+            raise ValueError(
+                f"this {type(self).__name__} has seen no data: call initialize(X, y) first, "
+                "or use a fitted model's problem_"
+            )
+        X = self.check_inputs(self.as_batch(x))
+        outputs = None if y is None else self.check_outputs(X, [y])
+        return X, Passes(self.oracle(X, outputs), exact=self.exact_argmax)
+
+
+def runs_compiled(problem: Problem) -> bool:
+    """Whether the oracle is the whole problem: no subclass has redefined a part in Python."""
+    if not isinstance(problem, CompiledProblem):
+        return False
+    kind = type(problem)
+    author = next(
+        parent
+        for parent in kind.__mro__
+        if "oracle" in vars(parent) or parent.__module__.startswith("ssvmkit.")
+    )
+    return all(getattr(kind, name) is getattr(author, name) for name in _DEFINING_METHODS)
+
+
+def _as_weights(w: Any) -> Floats:
+    weights = np.ascontiguousarray(w, dtype=np.float64)
+    if not np.isfinite(weights).all():
+        raise ValueError("the weights contain NaN or infinity")
+    return weights

@@ -1,0 +1,113 @@
+"""Validation of numeric features, and their layout as one matrix for the kernels."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._validation import as_examples, require_memory
+
+
+class Stacked:
+    """Examples that are each a matrix of feature rows, stacked into one dense or CSR matrix.
+
+    Example i owns the rows `starts[i]:starts[i + 1]`.
+    """
+
+    def __init__(self, examples: Sequence[Any], what: str = "features") -> None:
+        self.examples = [_as_matrix(x, f"example {i}: {what}") for i, x in enumerate(examples)]
+        if not self.examples:
+            raise ValueError("X is empty: expected at least one example")
+        self.sizes = np.array([x.shape[0] for x in self.examples], dtype=np.int64)
+        self.starts = np.concatenate([[0], np.cumsum(self.sizes)])
+        self.n_features: int = self.examples[0].shape[1]
+        for i, x in enumerate(self.examples):
+            if x.shape[1] != self.n_features:
+                raise ValueError(
+                    f"example {i}: {what} have {x.shape[1]} columns, "
+                    f"but those of example 0 have {self.n_features}"
+                )
+        self.matrix = _stack(self.examples)
+        if (fault := _first_fault(self.matrix)) is not None:
+            i = int(np.searchsorted(self.starts, fault[0], side="right")) - 1
+            raise ValueError(f"example {i}: row {fault[0] - self.starts[i]} of {what} {fault[1]}")
+
+    @functools.cached_property
+    def rows(self) -> Matrix:
+        return Matrix(self.matrix)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, i: int) -> Any:
+        return self.examples[i]
+
+
+def stack_examples(X: Any, n_features: int | None = None) -> Stacked:
+    """Check an X that has a matrix per example, against the training columns if there are any."""
+    if sparse.issparse(X):
+        raise TypeError("X must be a list with one matrix per example, got one sparse matrix")
+    stacked = X if isinstance(X, Stacked) else Stacked(as_examples("X", X))
+    if n_features is not None and stacked.n_features != n_features:
+        raise ValueError(
+            f"X has {stacked.n_features} features, but the model was fitted with {n_features}"
+        )
+    return stacked
+
+
+def _as_matrix(x: Any, name: str) -> Any:
+    if not sparse.issparse(x):
+        try:
+            x = np.asarray(x)
+            x = x.astype(np.float64) if x.dtype == object else x
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} must be a matrix of numbers: {error}") from error
+    if x.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be real numbers, got dtype {x.dtype}")
+    if x.ndim != 2 or not 0 < x.shape[1] < 2**31:
+        raise ValueError(f"{name} must be 2-D, with at least one column, got shape {x.shape}")
+    return x.tocsr() if sparse.issparse(x) else x
+
+
+def _stack(matrices: list[Any]) -> Any:
+    if not any(map(sparse.issparse, matrices)):
+        if len(matrices) == 1 and matrices[0].dtype == np.float64:
+            return np.ascontiguousarray(matrices[0])
+        n_bytes = 8 * sum(x.size for x in matrices)
+        require_memory(n_bytes, "A float64 copy of the features", "pass them as CSR matrices")
+        stacked = np.empty((sum(map(len, matrices)), matrices[0].shape[1]))
+        return np.concatenate(matrices, out=stacked)
+    parts = [x if sparse.issparse(x) else sparse.csr_array(x) for x in matrices]
+    lengths = np.concatenate([x.indptr[1:] - x.indptr[:-1] for x in parts])
+    if lengths.min(initial=0) < 0 or any(x.indptr[0] or x.indptr[-1] > x.data.size for x in parts):
+        raise ValueError("a CSR matrix in X is malformed: its indptr does not fit its data")
+    return sparse.csr_array(
+        (
+            np.concatenate([x.data[: x.indptr[-1]] for x in parts], dtype=np.float64),
+            np.concatenate([x.indices[: x.indptr[-1]] for x in parts]),
+            np.concatenate([[0], np.cumsum(lengths)]).astype(
+                np.int32 if lengths.sum() < 2**31 else np.int64
+            ),
+        ),
+        shape=(len(lengths), parts[0].shape[1]),
+    )
+
+
+def _first_fault(matrix: Any) -> tuple[int, str] | None:
+    """Return the first row that no kernel may see, and what is wrong with it."""
+    if not sparse.issparse(matrix):
+        if np.isfinite(matrix).all():
+            return None
+        return int(np.argmin(np.isfinite(matrix).all(axis=1))), "contains NaN or infinity"
+    columns, n_columns = matrix.indices, matrix.shape[1]
+    if columns.size and not 0 <= columns.min() <= columns.max() < n_columns:
+        entry = np.argmax((columns < 0) | (columns >= n_columns))
+        fault = f"has column index {columns[entry]}, outside 0 to {n_columns - 1}"
+    elif not np.isfinite(matrix.data).all():
+        entry, fault = np.argmin(np.isfinite(matrix.data)), "contains NaN or infinity"
+    else:
+        return None
+    return int(np.searchsorted(matrix.indptr, entry, side="right")) - 1, fault
