@@ -1,0 +1,94 @@
+"""How a benchmark is declared and measured. Each `bench_*.py` declares its own with `@case`."""
+
+import os
+import time
+import tracemalloc
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+# Short calls are repeated for this long, and the best time counts, for peers as for us.
+REPEAT_SECONDS = 0.5
+
+
+class Skip(Exception):
+    """A data set or a peer that the case needs is not here."""
+
+
+@dataclass
+class Match:
+    """One job, done by us and by each peer.
+
+    Each contender takes a thread count and returns a result, which `quality` turns into a
+    number outside the timed part. The first run's result is the one judged.
+    """
+
+    ours: Callable[[int], Any]
+    peers: dict[str, Callable[[int], Any]] = field(default_factory=dict)
+    quality: Callable[[Any], float] | None = None
+    quality_name: str = ""
+    target: float = 2.0
+
+
+@dataclass
+class Case:
+    name: str
+    sizes: Sequence[Hashable]
+    build: Callable[[Any], Match]
+
+
+CASES: list[Case] = []
+
+
+def case(name: str, sizes: Sequence[Hashable]) -> Callable:
+    """Register a function from a size to a `Match`.
+
+    Sizes are three numbers (tiny, usual, ten times usual) for generated inputs, whose last two
+    give the growth exponent, or the names of real data sets.
+    """
+
+    def register(build: Callable[[Any], Match]) -> Callable[[Any], Match]:
+        CASES.append(Case(name, sizes, build))
+        return build
+
+    return register
+
+
+def data_folder(name: str) -> Path:
+    folder = Path(os.environ.get("SSVMKIT_DATA", ""), name)
+    if not folder.is_dir():
+        raise Skip(f"SSVMKIT_DATA has no {name}")
+    return folder
+
+
+def peer_program(variable: str) -> str:
+    """Return the executable that an environment variable names."""
+    if not os.environ.get(variable):
+        raise Skip(f"set {variable} to the peer's executable")
+    return os.environ[variable]
+
+
+def best_time(run: Callable[[int], Any], n_threads: int) -> tuple[float, Any]:
+    """Return the shortest time of a contender, and its first result."""
+    times: list[float] = []
+    with threadpool_limits(n_threads):
+        while sum(times) < REPEAT_SECONDS and len(times) < 200:
+            began = time.perf_counter()
+            result = run(n_threads)
+            times.append(time.perf_counter() - began)
+            if len(times) == 1:
+                first = result
+    return min(times), first
+
+
+def peak_bytes(run: Callable[[int], Any], n_threads: int) -> int:
+    """Return the most memory that Python and NumPy held at once, beyond the input."""
+    tracemalloc.start()
+    try:
+        run(n_threads)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
