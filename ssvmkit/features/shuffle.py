@@ -1,0 +1,74 @@
+"""Negative sequences made from positive ones."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._ext.shuffle import shuffle_sequences
+from ssvmkit._threads import thread_count
+from ssvmkit._validation import Seed, as_examples, check_integer, make_rng, require_memory
+
+
+def dinucleotide_shuffle(
+    sequences: Iterable[str],
+    n_copies: int = 1,
+    random_state: Seed = None,
+    *,
+    n_jobs: int | None = None,
+) -> list[str]:
+    """Shuffle each sequence, keeping its count of every pair of neighbouring letters.
+
+    Each result is drawn uniformly from all the sequences with the same dinucleotide counts and
+    the same first and last letter (Altschul and Erickson, 1985). Such negatives keep the GC and
+    CpG content of the positives, and lose their motifs.
+
+    Args:
+        sequences: Strings of letters. Case is ignored; N, like any letter, keeps its counts.
+        n_copies: The number of independent shuffles of each sequence.
+        random_state: The seed. The result does not depend on `n_jobs`.
+        n_jobs: The number of threads; None is all.
+
+    Returns:
+        Upper-case strings: the copies of the first sequence, then those of the second, and so on.
+    """
+    n_copies = check_integer("n_copies", n_copies)
+    sequences = as_examples("sequences", sequences)
+    text, lengths = _pack(sequences)
+    require_memory(
+        n_copies * (2 * len(text) + 100 * len(lengths)),
+        f"making {n_copies:,} shuffles of {len(text):,} letters",
+        "lower n_copies",
+    )
+    offsets = np.cumsum([0, *lengths], dtype=np.int64)
+    seeds = make_rng(random_state).integers(2**64, size=len(lengths), dtype=np.uint64)
+    shuffled = str(
+        shuffle_sequences(text, offsets, seeds, n_copies, thread_count(n_jobs)).data, "ascii"
+    )
+    ends = np.repeat(np.diff(offsets), n_copies).cumsum().tolist()
+    return [shuffled[start:end] for start, end in itertools.pairwise([0, *ends])]
+
+
+def _pack(sequences: Any) -> tuple[bytes, list[int]]:
+    strings = [
+        sequence if isinstance(sequence, str) else _as_string(sequence, index)
+        for index, sequence in enumerate(sequences)
+    ]
+    text = "".join(strings).encode("ascii", "replace")
+    if text and not text.isalpha():
+        for index, sequence in enumerate(strings):
+            for position, letter in enumerate(sequence):
+                if not (letter.isascii() and letter.isalpha()):
+                    raise ValueError(
+                        f"sequence {index} must hold only letters, "
+                        f"got {letter!r} at position {position}"
+                    )
+    return text, list(map(len, strings))
+
+
+def _as_string(sequence: Any, index: int) -> str:
+    """Read bytes, or a Biopython `Seq`."""
+    if not hasattr(sequence, "__bytes__"):
+        raise TypeError(f"sequence {index} must be a string, got {type(sequence).__name__}")
+    return bytes(sequence).decode("latin-1")
