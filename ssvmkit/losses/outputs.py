@@ -1,0 +1,114 @@
+"""Batches of outputs: an array or CSR matrix with one output per row, or a 1-D object array."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ssvmkit._validation import Floats, Ints, as_examples, object_array
+
+Outputs = Any
+
+
+def as_outputs(Y: Any, name: str) -> Outputs:
+    """Return arrays as they are, numbers as an array, and other things as a 1-D object array."""
+    Y = as_examples(name, Y)
+    if sparse.issparse(Y):
+        return sparse.csr_array(Y)
+    if not isinstance(Y, np.ndarray):
+        scalars = all(isinstance(y, int | float | np.number | np.bool_) for y in Y)
+        arrays = all(isinstance(y, np.ndarray) for y in Y) and len({y.shape for y in Y}) == 1
+        Y = np.array(list(Y)) if scalars or arrays else object_array(Y)
+    if Y.dtype.kind == "f":
+        reject_rows(~np.isfinite(Y), Y, name, "be finite")
+    return Y
+
+
+def as_numbers(Y: Any, name: str, ndims: Sequence[int], allow_nan: bool = False) -> Floats:
+    """Return finite, C-ordered float64 outputs, whose batch has one of these dimensions."""
+    Y = as_examples(name, Y)
+    if sparse.issparse(Y):
+        Y = Y.toarray()
+    elif isinstance(Y, np.ndarray) and Y.dtype == object:
+        Y = Y.tolist()
+    try:
+        if np.iscomplexobj(Y):
+            raise ValueError
+        numbers = np.ascontiguousarray(Y, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(_first_misfit(Y, name)) from None
+    if numbers.ndim not in ndims or 0 in numbers.shape[1:]:
+        kinds = " or ".join("a number" if ndim == 1 else "a vector" for ndim in ndims)
+        raise ValueError(f"{name} must hold {kinds} per example, got shape {numbers.shape}")
+    reject_rows(
+        np.isinf(numbers) if allow_nan else ~np.isfinite(numbers), numbers, name, "be finite"
+    )
+    return numbers
+
+
+def _first_misfit(Y: Any, name: str) -> str:
+    for row, y in enumerate(Y):
+        try:
+            if np.iscomplexobj(y):
+                return f"Complex data not supported: {name}[{row}] is {y!r}"
+            shape = np.asarray(y, dtype=np.float64).shape
+        except (TypeError, ValueError):
+            return f"{name}[{row}] must be numeric, got {y!r}"
+        if shape != np.shape(Y[0]):
+            return f"{name}[{row}] has shape {shape}, but {name}[0] has shape {np.shape(Y[0])}"
+    return f"{name} must be numeric"
+
+
+def reject_rows(bad: NDArray[np.bool_], values: NDArray[Any], name: str, rule: str) -> None:
+    """Raise "y[3] must <rule>, got <value>" for the first bad entry; `values` has its shape."""
+    if bad.any():
+        where = tuple(np.argwhere(bad)[0])
+        raise ValueError(f"{name}[{where[0]}] must {rule}, got {values[where]}")
+
+
+def hashable(y: Any) -> Any:
+    """Return a hashable value that equal outputs share; the identity, for unknown objects."""
+    if isinstance(y, np.ndarray):
+        return hashable(y.tolist()) if y.dtype == object else (y.dtype.str, y.shape, y.tobytes())
+    if isinstance(y, list | tuple):
+        return isinstance(y, list), tuple(map(hashable, y))
+    if isinstance(y, Set):
+        return frozenset(y)
+    if isinstance(y, Mapping):
+        return frozenset((name, hashable(value)) for name, value in y.items())
+    try:
+        hash(y)
+    except TypeError:
+        return type(y), id(y)
+    return y
+
+
+def find_distinct(Y: Outputs, key: Callable[[Any], Any] = hashable) -> tuple[Ints, Ints]:
+    """Return the first row of each distinct output, and for each row, which of them it equals."""
+    if sparse.issparse(Y):
+        spans = map(slice, Y.indptr[:-1], Y.indptr[1:])
+        keys: Any = ((Y.indices[span].tobytes(), Y.data[span].tobytes()) for span in spans)
+    elif Y.dtype == object:
+        keys = map(key, Y)
+    elif Y.ndim == 1:
+        return np.unique(Y, return_index=True, return_inverse=True)[1:]
+    else:
+        keys = (y.tobytes() for y in Y)
+    seen: dict[Any, int] = {}
+    codes = np.array([seen.setdefault(each, len(seen)) for each in keys], dtype=np.intp)
+    return np.unique(codes, return_index=True)[1], codes
+
+
+def one_hot(codes: Ints, n_columns: int) -> sparse.csr_array:
+    rows = np.arange(len(codes) + 1)
+    return sparse.csr_array((np.ones(len(codes)), codes, rows), shape=(len(codes), n_columns))
+
+
+def concatenate(batches: Sequence[Outputs]) -> Outputs:
+    if len(batches) == 1:
+        return batches[0]
+    if sparse.issparse(batches[0]):
+        return sparse.vstack(batches, format="csr")
+    return np.concatenate(batches)
