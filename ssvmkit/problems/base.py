@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ssvmkit._labels import as_labels
 from ssvmkit._params import Component
@@ -63,6 +62,9 @@ class Problem(Component):
         The SVMs call it on their copy of the problem. If it leaves `n_weights_` unset, they
         take the length of the first joint feature.
         """
+
+    def forget(self) -> None:
+        """Drop what an earlier `initialize` learnt. The SVMs call it on their copy."""
 
     @property
     def has_latents(self) -> bool:
@@ -122,7 +124,3 @@ def gather(outputs: list[Any]) -> NDArray[Any]:
     if all(isinstance(out, np.ndarray) and out.shape == outputs[0].shape for out in outputs):
         return np.stack(outputs)
     return object_array(outputs)
-
-
-def feature_length(feature: Any) -> int:
-    return feature.shape[-1] if sparse.issparse(feature) else np.size(feature)

@@ -41,6 +41,11 @@ class CompiledProblem(Problem):
         pairs = ((X[i], y[i]) for i in range(count_examples(X)))
         return np.concatenate([self.encode(x, t, self.initial_latent(x, t, rng)) for x, t in pairs])
 
+    def forget(self) -> None:
+        # The checks compare data with these, so they must not outlive a fit.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
     def as_batch(self, x: Any) -> Any:
         """Return the X that holds the one example x."""
         return [x]

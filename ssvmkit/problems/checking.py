@@ -1,0 +1,126 @@
+"""Tests of a problem's methods against each other."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ssvmkit._validation import Floats, Seed, check_integer, count_examples, make_rng
+from ssvmkit.problems.base import Problem
+from ssvmkit.problems.features import checked_feature
+from ssvmkit.problems.fitting import fitted_copy
+
+# Wide enough for a problem that computes in float32.
+_ROUNDING = 1e-5
+# The sizes of the random scores, relative to the loss: from where it decides to where they do.
+_SCALES = (0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 30.0)
+
+
+def check_problem(
+    problem: Problem, X: Any, y: Any, *, n_examples: int = 10, random_state: Seed = 0
+) -> None:
+    """Check that a problem's features, loss and argmaxes agree, on a sample of the data.
+
+    The argmaxes run under many random weights. Every output that one call returns is a rival
+    for the other calls, so no list of all outputs is needed. Passing is evidence, not proof.
+    With `exact_argmax = False`, an argmax may lose to a rival, but must still use the loss.
+
+    Args:
+        problem: The problem. It is copied, and never changed.
+        X: Inputs, as for `fit`.
+        y: Outputs, as for `fit`.
+        n_examples: How many examples to try the argmaxes on.
+        random_state: Seeds the sample and the weights.
+
+    Raises:
+        ValueError: Names the example and the fault: a wrong feature length, a loss that is
+            negative or not zero at the truth, a forgotten loss, a wrong argmax or completion.
+    """
+    check_integer("n_examples", n_examples)
+    problem, X, y = fitted_copy(problem, X, y)
+    rng = make_rng(random_state)
+    examples = [_Example(problem, i, X[i], y[i]) for i in range(count_examples(X))]
+    probe = rng.standard_normal(problem.n_weights_)
+    for example in examples:
+        example.check_truth(probe)
+    for i in np.sort(rng.permutation(len(examples))[:n_examples]):
+        examples[i].check_argmaxes(rng)
+
+
+class _Example:
+    def __init__(self, problem: Problem, index: int, x: Any, y: Any) -> None:
+        self.problem, self.index, self.x, self.y = problem, index, x, y
+
+    def check_truth(self, w: Floats) -> None:
+        truth = self._completed(w)
+        self._feature(truth)
+        if (loss := self._loss(truth)) > 1e-9:
+            raise self._fault(f"the loss must be zero at the truth, but is {loss:.6g}")
+
+    def check_argmaxes(self, rng: np.random.Generator) -> None:
+        W = np.array(list(self._random_weights(rng)))
+        outputs = [self._argmax(w) for w in W]
+        outputs += [self._argmax(w, self.y) for w in W]
+        outputs += [self._completed(w) for w in W]
+        # scores[output, weights]; each group of len(W) outputs answers the weights in order.
+        scores = np.array([np.ravel(self._feature(output) @ W.T) for output in outputs])
+        losses = np.array([self._loss(output) for output in outputs])[:, None]
+        slack = _ROUNDING * (np.abs(scores).max(axis=0) + losses.max())
+        plain, augmented, truths = np.split(scores, 3)
+        values = scores + losses
+
+        def shortfall(own: Floats, rivals: Floats) -> float:
+            behind = rivals.max(axis=0) - own.diagonal()
+            return float(np.max(behind, where=behind > slack, initial=0))
+
+        exact = self.problem.exact_argmax
+        if exact and (behind := shortfall(plain, scores)):
+            raise self._fault(f"wrong argmax: another output scores {behind:.3g} more")
+        if behind := shortfall(np.split(values, 3)[1], values):
+            if np.array_equal(plain, augmented):
+                raise self._fault("argmax forgets the loss: y_true makes no difference to it")
+            if exact:
+                raise self._fault(
+                    f"wrong loss-augmented argmax: another output has {behind:.3g} more score "
+                    "plus loss. Does it add the same loss that `loss` returns?"
+                )
+        if exact and (behind := shortfall(truths, truths)):
+            raise self._fault(f"wrong complete: another latent value scores {behind:.3g} more")
+
+    def _random_weights(self, rng: np.random.Generator) -> Iterator[Floats]:
+        probes = rng.standard_normal((3, self.problem.n_weights_))
+        outputs = [self._argmax(w) for w in probes]
+        spread = np.ptp([np.ravel(self._feature(out) @ probes.T) for out in outputs], axis=0).max()
+        unit = (max(map(self._loss, outputs)) or 1.0) / (spread or 1.0)
+        for scale in _SCALES:
+            for _ in range(2):
+                w = scale * unit * rng.standard_normal(self.problem.n_weights_)
+                yield w
+                yield -w
+
+    def _argmax(self, w: Floats, *y_true: Any) -> tuple[Any, Any]:
+        output = self.problem.argmax(w.copy(), self.x, *y_true)
+        if not isinstance(output, tuple) or len(output) != 2:
+            raise self._fault(f"argmax must return a pair (y, h), got {output!r}")
+        return output
+
+    def _completed(self, w: Floats) -> tuple[Any, Any]:
+        latent = self.problem.has_latents
+        return self.y, self.problem.complete(w.copy(), self.x, self.y) if latent else None
+
+    def _feature(self, output: tuple[Any, Any]) -> Any:
+        feature = self.problem.joint_feature(self.x, *output)
+        feature = checked_feature(feature, self.problem.n_weights_, self.index)
+        if not np.isfinite(feature.data if sparse.issparse(feature) else feature).all():
+            raise self._fault("its joint feature contains NaN or infinity")
+        return feature
+
+    def _loss(self, output: tuple[Any, Any]) -> float:
+        loss = float(self.problem.loss(self.y, *output))
+        if not 0 <= loss < np.inf:
+            raise self._fault(f"the loss must be finite and at least 0, got {loss}")
+        return loss
+
+    def _fault(self, message: str) -> ValueError:
+        return ValueError(f"example {self.index}: {message}")

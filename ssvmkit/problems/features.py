@@ -1,0 +1,40 @@
+"""Joint features as users return them: 1-D arrays or sparse rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ssvmkit._validation import Floats
+
+
+def checked_feature(feature: Any, n_weights: int | None, example: int) -> Any:
+    """Return a float64 vector or a CSR row, of length `n_weights` unless that is None."""
+    if type(feature) is np.ndarray or not sparse.issparse(feature):
+        feature = np.asarray(feature, dtype=np.float64)
+        is_vector = feature.ndim == 1
+    else:
+        is_vector = feature.ndim == 1 or feature.shape[0] == 1
+        if is_vector:
+            feature = (feature if feature.ndim == 2 else feature.reshape(1, -1)).tocsr()
+    if not is_vector or not feature.shape[-1]:
+        raise ValueError(
+            f"example {example}: joint_feature must return a 1-D array or a sparse row, "
+            f"got shape {feature.shape}"
+        )
+    if n_weights is not None and feature.shape[-1] != n_weights:
+        raise ValueError(
+            f"example {example}: joint_feature has length {feature.shape[-1]}, "
+            f"but the problem has {n_weights} weights"
+        )
+    return feature
+
+
+def add_feature(total: Floats, feature: Any, weight: float) -> None:
+    """Add a checked feature to `total` in place."""
+    if type(feature) is not np.ndarray:
+        np.add.at(total, feature.indices, weight * feature.data)
+    elif weight == 1:
+        total += feature
+    else:
+        total += weight * feature

@@ -1,0 +1,46 @@
+"""From a user's problem and raw data to a fitted copy and checked data."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._validation import check_integer, check_same_count, count_examples
+from ssvmkit.problems.base import Problem
+from ssvmkit.problems.features import checked_feature
+
+
+def checked_data(problem: Problem, X: Any, y: Any) -> tuple[Any, Any]:
+    """Return X, and y unless it is None, as the problem has checked them."""
+    X = problem.check_inputs(X)
+    if not count_examples(X):
+        raise ValueError("X is empty: expected at least one example")
+    if y is not None:
+        y = problem.check_outputs(X, y)
+        check_same_count(X, y)
+    return X, y
+
+
+def fitted_copy(problem: Problem, X: Any, y: Any) -> tuple[Problem, Any, Any]:
+    """Return a copy of the problem, initialised on the data, and the checked data."""
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be an instance of problems.Problem, got {problem!r}")
+    if y is None:
+        raise ValueError("fitting requires y to be passed, but the target y is None")
+    problem = copy.deepcopy(problem)
+    problem.forget()
+    X, y = checked_data(problem, X, y)
+    problem.initialize(X, y)
+    if not hasattr(problem, "n_weights_"):
+        problem.n_weights_ = _first_feature_length(problem, X, y)
+    check_integer("n_weights_", problem.n_weights_)
+    return problem, X, y
+
+
+def _first_feature_length(problem: Problem, X: Any, y: Any) -> int:
+    rng = np.random.default_rng(0)
+    if problem.has_latents and type(problem).initial_latent is Problem.initial_latent:
+        for start in problem.initial_weights(X, y, np.ones(count_examples(X)), rng):
+            return len(start)
+    feature = problem.joint_feature(X[0], y[0], problem.initial_latent(X[0], y[0], rng))
+    return checked_feature(feature, None, 0).shape[-1]

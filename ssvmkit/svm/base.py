@@ -1,0 +1,180 @@
+"""What the two SVM estimators share."""
+
+import time
+import warnings
+from contextlib import nullcontext
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+from tqdm.auto import tqdm
+
+from ssvmkit._threads import blas_threads, thread_count
+from ssvmkit._validation import Floats, Seed, check_integer, check_positive, is_auto, make_rng
+from ssvmkit.problems.base import Problem
+from ssvmkit.problems.fitting import checked_data
+from ssvmkit.svm.choice import check_solver
+from ssvmkit.svm.run import Run
+from ssvmkit.svm.training import Training, example_weights
+
+
+class BaseSSVM(BaseEstimator):
+    problem: Problem
+    C: float | str
+    tol: float
+    solver: str
+    max_iter: int
+    warm_start: bool
+    n_jobs: int | None
+    random_state: Seed
+    verbose: bool
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the weights.
+
+        Ctrl-C raises `KeyboardInterrupt` and leaves the best weights so far, with `converged_`
+        False; with `warm_start=True` the next fit goes on from them.
+
+        Args:
+            X: One input per example, in the form that the problem takes.
+            y: One output per example.
+            sample_weight: A weight of at least 0 per example.
+        """
+        self._check_params()
+        began = time.perf_counter()
+        training = Training(self.problem, X, y, sample_weight, thread_count(self.n_jobs))
+        return self._fit(training, began)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the highest-scoring output for each input, in the form of y."""
+        X, _ = self._checked(X)
+        return self.problem_.predict(self.coef_, X, thread_count(self.n_jobs))
+
+    @available_if(lambda self: hasattr(self.problem, "decision_function"))
+    def decision_function(self, X: Any) -> NDArray[Any]:
+        """Return the scores behind the predictions: per class, per item or per pair."""
+        X, _ = self._checked(X)
+        problem: Any = self.problem_
+        return problem.decision_function(self.coef_, X, thread_count(self.n_jobs))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return minus the mean task loss, or the problem's own score. Higher is better."""
+        if y is None:
+            raise ValueError("score needs the true outputs, but y is None")
+        X, y = self._checked(X, y)
+        weights = example_weights(self.problem_, X, y, sample_weight)
+        return self.problem_.score(self.coef_, X, y, weights, thread_count(self.n_jobs))
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, for problems that have them."""
+        return self.problem_.classes_  # type: ignore[attr-defined]
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of input columns, for problems that have them."""
+        return self.problem_.n_features_in_  # type: ignore[attr-defined]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if isinstance(self.problem, Problem):
+            self.problem.update_tags(tags)
+        return tags
+
+    def _descend(
+        self,
+        training: Training,
+        C: float,
+        rng: np.random.Generator,
+        runs: list[Run],
+        began: float,
+        bar: tqdm | None,
+    ) -> None:
+        """Minimise the objective, adding each run to `runs` as it begins."""
+        raise NotImplementedError
+
+    def _check_params(self) -> None:
+        if not is_auto(self.C):
+            check_positive("C", self.C)
+        check_positive("tol", self.tol)
+        check_integer("max_iter", self.max_iter)
+        check_solver(self.solver)
+
+    def _fit(self, training: Training, began: float) -> Self:
+        C = check_positive("C", training.auto_C() if is_auto(self.C) else self.C)
+        rng = make_rng(self.random_state)
+        runs: list[Run] = []
+        try:
+            # One BLAS thread keeps the result the same for every n_jobs, and leaves the cores
+            # to the argmaxes.
+            with (
+                blas_threads(1),
+                tqdm(desc=type(self).__name__) if self.verbose else nullcontext() as bar,
+            ):
+                self._descend(training, C, rng, runs, began, bar)
+        except KeyboardInterrupt:
+            if any(np.isfinite(run.objective) for run in runs):
+                self._keep_best(runs, training, C)
+                self.converged_ = False
+            raise
+        if self._keep_best(runs, training, C).failed:
+            _warn(
+                f"every start ({len(runs)}) ended in a model that predicts one class for all the "
+                f"training data. Try a larger C (it was {C:.3g}) or other starts"
+            )
+        elif not self.converged_:
+            limited = self.n_iter_ >= self.max_iter
+            _warn(
+                f"stopped short of tol={self.tol} after {self.n_iter_} iterations, with a duality "
+                f"gap of {self.duality_gap_:.3g}. "
+                + ("Raise max_iter or tol" if limited else "Scale the features, or lower C")
+            )
+        return self
+
+    def _keep_best(self, runs: list[Run], training: Training, C: float) -> Run:
+        best = min(runs, key=lambda run: (run.failed or np.isinf(run.objective), run.objective))
+        self.problem_: Problem = training.problem
+        self.C_ = C
+        self.coef_: Floats = best.w
+        self.objective_ = float(best.objective)
+        self.duality_gap_ = float(best.gap)
+        self.gap_is_certified_ = bool(training.risk.exact)
+        self.converged_ = bool(best.converged)
+        self.history_ = best.history
+        self.n_iter_ = len(self.history_["objective"])
+        return best
+
+    def _warm_weights(self, problem: Problem) -> Floats | None:
+        if not (self.warm_start and hasattr(self, "coef_")):
+            return None
+        if len(self.coef_) != problem.n_weights_:
+            raise ValueError(
+                f"warm_start has {len(self.coef_)} weights to go on from, but this problem and "
+                f"data need {problem.n_weights_}"
+            )
+        before, now = (list(getattr(p, "classes_", [])) for p in (self.problem_, problem))
+        if before != now:
+            raise ValueError(f"warm_start has weights for the labels {before}, but got {now}")
+        return checked_start(self.coef_, problem.n_weights_)
+
+    def _checked(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+        if not hasattr(self, "coef_"):
+            check_is_fitted(self, "coef_")
+        return checked_data(self.problem_, X, y)
+
+
+def checked_start(w: Any, n_weights: int) -> Floats:
+    start = np.array(w, dtype=np.float64)
+    if start.shape != (n_weights,) or not np.isfinite(start).all():
+        raise ValueError(f"a start must be {n_weights} finite weights, got {start!r}")
+    return start
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, ConvergenceWarning, stacklevel=4)

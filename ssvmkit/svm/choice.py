@@ -1,0 +1,16 @@
+"""Which solver runs."""
+
+import numpy as np
+
+from ssvmkit._validation import check_option
+from ssvmkit.svm.cutting_plane import CuttingPlane
+from ssvmkit.svm.risk import Risk
+from ssvmkit.svm.solver import Solver
+
+
+def check_solver(name: str) -> None:
+    check_option("solver", name, ["auto", "cutting-plane"])
+
+
+def make_solver(name: str, risk: Risk, C: float, rng: np.random.Generator) -> Solver:
+    return CuttingPlane(risk, C)

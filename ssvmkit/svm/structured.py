@@ -1,0 +1,89 @@
+"""The structural SVM."""
+
+import itertools
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from ssvmkit._validation import Seed
+from ssvmkit.problems.base import Problem
+from ssvmkit.svm.base import BaseSSVM
+from ssvmkit.svm.choice import make_solver
+from ssvmkit.svm.run import Run
+from ssvmkit.svm.training import Training
+
+
+class StructuredSVM(BaseSSVM):
+    """A structural SVM with margin rescaling (Tsochantaridis et al. 2005). It minimises
+
+        1/2 |w|^2 + C sum_i s_i (max_y [Delta(y_i, y) + w.Psi(x_i, y)] - w.Psi(x_i, y_i))
+
+    Args:
+        problem: What to learn. It is copied, and never changed.
+        C: The weight of the sum of hinges. "auto" lets the problem scale it to the data.
+        tol: The relative duality gap at which to stop.
+        solver: "cutting-plane", "frank-wolfe", or "auto" to choose by the problem's shape.
+        max_iter: The most solver iterations.
+        warm_start: Whether a refit starts from `coef_`.
+        n_jobs: Threads for compiled problems; None is every core. It never changes the result.
+        random_state: Seeds the order in which Frank-Wolfe visits examples.
+        verbose: Whether to show a progress bar.
+
+    Attributes:
+        coef_: The weights w.
+        problem_: The fitted copy of the problem.
+        C_: The value of C that was used.
+        objective_: The formula above at `coef_`.
+        duality_gap_: The objective is at most this fraction of itself above the optimum.
+        gap_is_certified_: False if the argmax is approximate: the gap then proves nothing.
+        converged_: Whether the gap reached `tol`.
+        n_iter_: The number of solver iterations.
+        history_: "objective", "gap" and "time" (in seconds) after each iteration.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        C: float | str = "auto",
+        *,
+        tol: float = 1e-3,
+        solver: str = "auto",
+        max_iter: int = 10_000,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.problem = problem
+        self.C = C
+        self.tol = tol
+        self.solver = solver
+        self.max_iter = max_iter
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        if isinstance(self.problem, Problem) and self.problem.has_latents:
+            raise TypeError(f"{type(self.problem).__name__} has latent variables: use LatentSSVM")
+
+    def _descend(
+        self,
+        training: Training,
+        C: float,
+        rng: np.random.Generator,
+        runs: list[Run],
+        began: float,
+        bar: tqdm | None,
+    ) -> None:
+        w = self._warm_weights(training.problem)
+        runs.append(run := Run(np.zeros(training.risk.n_weights) if w is None else w, began))
+        solver = make_solver(self.solver, training.risk, C, rng)
+        for progress in itertools.islice(solver.iterate(run.w, self.tol), self.max_iter):
+            run.watch(progress)
+            run.record(bar)
+            if progress.gap <= self.tol:
+                run.converged = True
+                break
