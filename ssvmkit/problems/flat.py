@@ -1,0 +1,60 @@
+"""Validation of an X that has one row of features per example."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from ssvmkit.problems.stacked import _first_fault
+
+
+def check_rows(X: Any, n_features: int | None = None) -> Any:
+    """Return X as a float64 array or CSR matrix, with the training columns if there are any."""
+    plain = type(X) in (np.ndarray, sparse.csr_array, sparse.csr_matrix)
+    if not (plain and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape):
+        X = check_array(
+            X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, input_name="X"
+        )
+    if n_features is not None and X.shape[1] != n_features:
+        raise ValueError(
+            f"X has {X.shape[1]} features, but the model is expecting {n_features} features "
+            "as input"
+        )
+    if not sparse.issparse(X):
+        X = np.ascontiguousarray(X)
+    elif X.shape[1] >= 2**31:
+        raise ValueError(f"X must have fewer than 2**31 columns, got {X.shape[1]}")
+    elif not _has_valid_rows(X):
+        raise ValueError("the CSR matrix X is malformed: its indptr does not fit its data")
+    if (fault := _first_fault(X)) is not None:
+        raise ValueError(f"example {fault[0]}: its row of X {fault[1]}")
+    return X
+
+
+def as_row(x: Any) -> Any:
+    """Return the X that holds the one example x."""
+    return x.reshape(1, -1) if sparse.issparse(x) else np.atleast_2d(x)
+
+
+def total_variance(X: Any, sample_weight: np.ndarray) -> float:
+    """Return the weighted mean squared distance of the checked rows from their mean."""
+    shares = sample_weight / sample_weight.sum()
+    if sparse.issparse(X):
+        squares = type(X)((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
+    else:
+        squares = np.einsum("ij,ij->i", X, X)
+    mean, mean_square = shares @ X, shares @ squares
+    variance = mean_square - mean @ mean
+    # Equal rows leave only rounding error, and their length is then the only scale there is.
+    return float(variance if variance > 1e-12 * mean_square else mean_square)
+
+
+def _has_valid_rows(X: Any) -> bool:
+    starts = X.indptr
+    return bool(
+        len(starts) == X.shape[0] + 1
+        and starts[0] == 0
+        and starts[-1] <= min(len(X.data), len(X.indices))
+        and (starts[1:] >= starts[:-1]).all()
+    )
