@@ -1,0 +1,119 @@
+"""The nodes of a chain or graph: their scores, their loss and their features."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+
+from ssvmkit._ext.lanes cimport score_rows
+from ssvmkit._ext.rows cimport Rows
+from ssvmkit._ext.sink cimport sink_entry
+
+
+cdef class LabellingOracle(Oracle):
+    def __init__(
+        self, Matrix nodes not None, sizes, state_labels, truth, n_pair_weights, search_bytes
+    ):
+        """Take all the nodes, each example's size, and the true (labels, costs, states) or None."""
+        self.nodes = nodes
+        self.state_labels = state_labels
+        self.n_states = len(state_labels)
+        self.pair_offset = nodes.rows.n_columns * self.n_states
+        states = None
+        if truth is not None:
+            self.labels, self.costs, states = truth
+        score_bytes = 8 * self.n_states * int(sizes.max())
+        super().__init__(
+            self.pair_offset + n_pair_weights, sizes, states, score_bytes + search_bytes
+        )
+
+    cdef void search(
+        self, Py_ssize_t i, const double* w, double* scores, int32_t* code, void* scratch
+    ) noexcept nogil:
+        pass
+
+    cdef void list_pairs(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
+    ) noexcept nogil:
+        pass
+
+    cdef double* score_nodes(self, Py_ssize_t i, const double* w, void* scratch) noexcept nogil:
+        cdef Py_ssize_t size = self.starts[i + 1] - self.starts[i]
+        score_rows(&self.nodes.rows, self.starts[i], size, w, self.n_states, <double*>scratch)
+        return <double*>scratch
+
+    cdef void argmax(
+        self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t node, state, n = self.n_states
+        cdef const int32_t* state_labels = &self.state_labels[0]
+        cdef double* scores = self.score_nodes(i, w, scratch)
+        cdef double* row = scores
+        cdef double cost
+        cdef int32_t label
+        if add_loss:
+            for node in range(self.starts[i], self.starts[i + 1]):
+                label, cost = self.labels[node], self.costs[node]
+                # Charging the true label changes every output's score by the same amount as
+                # rewarding all the others.
+                if label >= 0:
+                    state = label
+                    while state < n and state_labels[state] <= label:
+                        if state_labels[state] == label:
+                            row[state] -= cost
+                        state += 1
+                row += n
+        self.search(i, w, scores, code, scores + self.longest_code * n)
+
+    cdef void complete(
+        self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t node, state, n = self.n_states
+        cdef double* scores = self.score_nodes(i, w, scratch)
+        cdef double* row = scores
+        for node in range(self.starts[i], self.starts[i + 1]):
+            for state in range(n):
+                if 0 <= self.labels[node] != self.state_labels[state]:
+                    row[state] = -INFINITY
+            row += n
+        self.search(i, w, scores, code, scores + self.longest_code * n)
+
+    cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil:
+        cdef Py_ssize_t v, first = self.starts[i]
+        cdef double total = 0
+        for v in range(self.starts[i + 1] - first):
+            total += self.costs[first + v] * (self.state_labels[code[v]] != self.labels[first + v])
+        return total
+
+    cdef void features(
+        self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t v, first = self.starts[i]
+        for v in range(self.starts[i + 1] - first):
+            _list_node(sink, code[v], self.n_states, &self.nodes.rows, first + v, scale)
+        self.list_pairs(i, code, NULL, scale, sink)
+
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t v, first = self.starts[i]
+        for v in range(self.starts[i + 1] - first):
+            if code[v] != other[v]:
+                _list_node(sink, code[v], self.n_states, &self.nodes.rows, first + v, scale)
+                _list_node(sink, other[v], self.n_states, &self.nodes.rows, first + v, -scale)
+        self.list_pairs(i, code, other, scale, sink)
+
+
+cdef inline void _list_node(
+    Sink* sink, Py_ssize_t offset, Py_ssize_t stride, const Rows* rows, Py_ssize_t row, double scale
+) noexcept nogil:
+    cdef int64_t k
+    if rows.starts == NULL:
+        for k in range(rows.n_columns):
+            sink_entry(sink, offset + k * stride, scale * rows.values[row * rows.n_columns + k])
+    else:
+        for k in range(rows.starts[row], rows.starts[row + 1]):
+            sink_entry(
+                sink,
+                offset + rows.columns[k] * stride,
+                scale if rows.values == NULL else scale * rows.values[k],
+            )
