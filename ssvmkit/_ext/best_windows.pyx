@@ -1,0 +1,117 @@
+"""The best window of each of many sequences, straight from their text.
+
+The work is cut by bases and not by sequences, so one chromosome uses every thread too.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memset
+
+from ssvmkit._ext.dna cimport GAP, SLACK, UNKNOWN, Sequences, encode_bases
+from ssvmkit._ext.parallel cimport run_tasks
+from ssvmkit._ext.window_scan cimport Scanner, Window
+
+import numpy as np
+
+cdef enum:
+    PIECE = 16384  # the most windows that are coded and scanned in one go
+    TASK_BASES = 32768
+    NOT_DNA = -2
+
+
+@cython.final
+cdef class _Search:
+    cdef Scanner scanner
+    cdef Sequences sequences
+    cdef int64_t[:, ::1] tasks  # where each begins: its sequence, its first window, its result
+    cdef int32_t[::1] sites
+    cdef double[::1] scores
+    cdef uint8_t[:, ::1] workspaces
+
+    cdef inline Py_ssize_t n_windows(self, Py_ssize_t i) noexcept nogil:
+        return self.sequences.sizes[i] - self.scanner.width + 1
+
+    cdef Py_ssize_t plan(self) except -1:
+        """Group the pieces into tasks. Return the number of tasks."""
+        cdef Py_ssize_t i, first, n = len(self.sequences), n_tasks = 0, n_pieces = 0
+        cdef Py_ssize_t work = TASK_BASES
+        total = self.sequences.lengths.sum() + GAP * n
+        self.tasks = np.empty((total // TASK_BASES + 2, 3), dtype=np.int64)
+        for i in range(n):
+            first = 0
+            while first == 0 or first < self.n_windows(i):
+                if work >= TASK_BASES:
+                    self.tasks[n_tasks, 0], self.tasks[n_tasks, 1] = i, first
+                    self.tasks[n_tasks, 2] = n_pieces
+                    n_tasks, work = n_tasks + 1, 0
+                work += min(<Py_ssize_t>PIECE, self.sequences.sizes[i] - first + GAP)
+                first += PIECE
+                n_pieces += 1
+        self.tasks[n_tasks, 2] = n_pieces
+        self.sites = np.empty(n_pieces, dtype=np.int32)
+        self.scores = np.empty(n_pieces)
+        return n_tasks
+
+    cdef void run(self, Py_ssize_t task, int thread) noexcept nogil:
+        cdef Py_ssize_t piece, i = self.tasks[task, 0], first = self.tasks[task, 1]
+        cdef Window best
+        for piece in range(self.tasks[task, 2], self.tasks[task + 1, 2]):
+            best = self.scan_piece(i, first, &self.workspaces[thread, 0])
+            self.sites[piece], self.scores[piece] = best.site, best.score
+            first += PIECE
+            if first >= self.n_windows(i):
+                i, first = i + 1, 0
+
+    cdef inline Window scan_piece(
+        self, Py_ssize_t i, Py_ssize_t first, uint8_t* workspace
+    ) noexcept nogil:
+        cdef uint8_t* bases = workspace + self.scanner.scratch_bytes + GAP
+        cdef Py_ssize_t rest = self.sequences.sizes[i] - first
+        cdef Py_ssize_t length = min(rest, PIECE + self.scanner.width - 1)
+        # The k-mers that overlap a window reach into the neighbouring pieces.
+        cdef Py_ssize_t before = GAP if first else 0, after = min(rest - length, <Py_ssize_t>GAP)
+        memset(bases - GAP, UNKNOWN, GAP)
+        memset(bases + length + after, UNKNOWN, GAP)
+        if not encode_bases(
+            self.sequences.letters[i] + first - before, before + length + after, bases - before
+        ):
+            return Window(NOT_DNA, INFINITY)
+        cdef Window best = self.scanner.best_window(bases, length, workspace)
+        best.site += 2 * first
+        return best
+
+    cdef merge_pieces(self):
+        """Leave each sequence's best piece at its own index."""
+        cdef Py_ssize_t i, first, piece = 0
+        for i in range(len(self.sequences)):
+            first = 0
+            while first == 0 or first < self.n_windows(i):
+                if self.sites[piece] == NOT_DNA:
+                    self.sequences.refuse(i)
+                if first == 0 or self.scores[piece] > self.scores[i]:
+                    self.sites[i], self.scores[i] = self.sites[piece], self.scores[piece]
+                first += PIECE
+                piece += 1
+
+
+cdef void _run(void* search, Py_ssize_t task, int thread) noexcept nogil:
+    (<_Search>search).run(task, thread)
+
+
+def best_windows(Scanner scanner, Sequences sequences, const double[::1] w, int n_threads):
+    """Return each sequence's best site and its score: -1 and -inf if it is too short.
+
+    `w` holds the column scores and then the background scores.
+    """
+    cdef _Search search = _Search()
+    search.scanner, search.sequences = scanner, sequences
+    cdef Py_ssize_t n_tasks = search.plan()
+    n_threads = max(1, min(n_threads, n_tasks))
+    search.workspaces = np.zeros(
+        (n_threads, scanner.scratch_bytes + PIECE + scanner.width + 3 * GAP + SLACK), np.uint8
+    )
+    scanner.set_scores(&w[0], &w[0] + 4 * scanner.width)
+    run_tasks(_run, <void*>search, n_tasks, n_threads)
+    search.merge_pieces()
+    return np.asarray(search.sites)[:len(sequences)], np.asarray(search.scores)[:len(sequences)]

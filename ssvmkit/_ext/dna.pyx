@@ -1,0 +1,146 @@
+"""DNA strings as the kernels read them."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH
+from libc.stdint cimport uintptr_t
+from libc.string cimport memchr
+
+import numpy as np
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
+cdef enum:
+    BLOCK = 32
+    LOWER_CASE = 0x20
+
+MAX_LENGTH = 2**30 - 1
+cdef Py_ssize_t max_length = MAX_LENGTH
+# The IUPAC ambiguity codes, and the X of masked repeats.
+cdef const char* AMBIGUOUS = b"nryswkmbdhvx"
+
+
+@cython.final
+cdef class Sequences:
+    """ASCII strings, read in place. Their letters are checked when they are first coded."""
+
+    def __init__(self, texts):
+        self.texts = list(texts)
+        cdef Py_ssize_t i, n = len(self.texts)
+        cdef int64_t[::1] sizes = np.zeros(n + 1, dtype=np.int64)
+        cdef uintptr_t[::1] addresses = np.zeros(n + 1, dtype=np.uintp)
+        for i in range(n):
+            text = self.texts[i]
+            if not isinstance(text, str):
+                text = self.texts[i] = _as_text(text, i)
+            if not PyUnicode_IS_ASCII(text):
+                self.refuse(i)
+            sizes[i] = PyUnicode_GET_LENGTH(text)
+            if sizes[i] > max_length:
+                raise ValueError(f"sequence {i} has {sizes[i]} bases; the limit is {MAX_LENGTH}")
+            addresses[i] = <uintptr_t>PyUnicode_DATA(text)
+        self.lengths = np.asarray(sizes)[:n]
+        self.addresses = addresses
+        self.sizes = &sizes[0]
+        self.letters = <const uint8_t**>&addresses[0]
+
+    def __len__(self):
+        return len(self.texts)
+
+    def __getitem__(self, i):
+        return list.__getitem__(self.texts, i)
+
+    def __reduce__(self):
+        return Sequences, (self.texts,)
+
+    def encoded(self):
+        """Return all the bases in one array, with gaps, and where each sequence starts."""
+        if self.coded is not None:
+            return self.coded
+        first = np.concatenate([[GAP], GAP + np.cumsum(self.lengths + GAP)])
+        coded = np.full(first[len(self)] + SLACK, UNKNOWN, dtype=np.uint8)
+        cdef const int64_t[::1] starts = first
+        cdef uint8_t[::1] bases = coded
+        cdef Py_ssize_t i
+        for i in range(len(self)):
+            if not encode_bases(self.letters[i], self.sizes[i], &bases[starts[i]]):
+                self.refuse(i)
+        self.coded = coded, first[:len(self)]
+        return self.coded
+
+    def refuse(self, Py_ssize_t i):
+        """Raise the error for sequence i, which has a letter that is not DNA."""
+        text = self.texts[i]
+        allowed = "acgtu" + AMBIGUOUS.decode()
+        position = len(text) - len(text.lstrip(allowed + allowed.upper()))
+        raise ValueError(
+            f"sequence {i} has {text[position]!r} at position {position}: "
+            "expected A, C, G, T, U or an IUPAC ambiguity code such as N"
+        )
+
+
+def _as_text(sequence, i):
+    # Biopython's Seq converts to bytes; its SeqRecord holds one.
+    sequence = getattr(sequence, "seq", sequence)
+    if isinstance(sequence, bytearray) or hasattr(sequence, "__bytes__"):
+        return bytes(sequence).decode("latin-1")
+    raise TypeError(f"sequence {i} must be a DNA string, got {type(sequence).__name__}")
+
+
+cdef inline uint8_t _encode_run(const uint8_t* letters, int n, uint8_t* bases) noexcept nogil:
+    """Return the bitwise or of the codes. Free of branches, so that the compiler vectorises it."""
+    cdef uint8_t letter, known, code, seen = 0
+    cdef int j
+    for j in range(n):
+        letter = letters[j] | LOWER_CASE
+        known = (letter == c"a") | (letter == c"c") | (letter == c"g") | (letter | 1 == c"u")
+        code = (letter >> 1 ^ letter >> 2) & 3
+        code = code if known else <uint8_t>UNKNOWN
+        bases[j] = code
+        seen |= code
+    return seen
+
+
+cdef bint encode_bases(const uint8_t* letters, Py_ssize_t n, uint8_t* bases) noexcept nogil:
+    """Write the code of each letter. Return whether they are all DNA."""
+    cdef Py_ssize_t j = 0
+    cdef uint8_t seen
+    if n < BLOCK:
+        seen = _encode_run(letters, n, bases)
+    else:
+        # The last block overlaps the one before it, so that no scalar tail is left.
+        seen = _encode_run(letters + n - BLOCK, BLOCK, bases + n - BLOCK)
+        seen |= _encode_run(letters, (n - 1) // BLOCK * BLOCK, bases)
+    if seen & UNKNOWN:
+        for j in range(n):
+            if bases[j] == UNKNOWN and letters[j] | LOWER_CASE != c"n":
+                if memchr(AMBIGUOUS, letters[j] | LOWER_CASE, 12) == NULL:
+                    return False
+    return True
+
+
+def count_words(Sequences sequences, const int[::1] classes, int k, const double[::1] weights):
+    """Sum the weights of the sequences that contain each class of k-mer.
+
+    `classes` maps the 4^k k-mers to numbers below 4^k.
+    """
+    cdef const uint8_t[::1] bases
+    cdef const int64_t[::1] starts
+    bases, starts = sequences.encoded()
+    cdef unsigned int word, n_words = 1 << 2 * k
+    cdef double[::1] totals = np.zeros(n_words)
+    cdef int[::1] last_seen_in = np.full(n_words, -1, dtype=np.intc)
+    cdef Py_ssize_t i, j
+    cdef Kmer kmer
+    with nogil:
+        for i in range(starts.shape[0]):
+            if weights[i] == 0:
+                continue
+            kmer = kmer_before(&bases[starts[i]], k)
+            for j in range(starts[i], starts[i] + sequences.sizes[i]):
+                word = next_kmer(&kmer, bases[j], k)
+                if word < n_words:
+                    word = classes[word]
+                    totals[word] += weights[i] * (last_seen_in[word] != i)
+                    last_seen_in[word] = i
+    return np.asarray(totals)

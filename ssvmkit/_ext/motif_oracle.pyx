@@ -1,0 +1,101 @@
+"""The motif problem. An output's code is one number: a site, NEGATIVE or NO_WINDOW."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from ssvmkit._ext.dna cimport UNKNOWN, Kmer, Sequences, kmer_before, next_kmer
+from ssvmkit._ext.oracle cimport Oracle
+from ssvmkit._ext.sink cimport Sink, sink_entry
+from ssvmkit._ext.window_scan cimport Scanner, Window
+
+import numpy as np
+
+cdef enum:
+    _NEGATIVE = -1
+    _NO_WINDOW = -2  # a positive that is shorter than the motif
+
+NEGATIVE, NO_WINDOW = _NEGATIVE, _NO_WINDOW
+
+
+cdef class MotifOracle(Oracle):
+    """The weights are the columns, then the background, then the bias."""
+
+    cdef Scanner scanner
+    cdef Sequences sequences
+    cdef const uint8_t[::1] bases
+    cdef const int64_t[::1] firsts
+    cdef double bias_feature
+
+    def __init__(self, Scanner scanner, Sequences sequences, n_weights, bias_feature, true_codes):
+        super().__init__(
+            n_weights, np.ones(len(sequences), dtype=np.int64), true_codes, scanner.scratch_bytes
+        )
+        self.scanner, self.sequences, self.bias_feature = scanner, sequences, bias_feature
+        self.bases, self.firsts = sequences.encoded()
+
+    cdef void set_weights(self, const double* w) noexcept nogil:
+        self.scanner.set_scores(w, w + 4 * self.scanner.width)
+
+    cdef void argmax(
+        self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Window best = self._best_window(i, scratch)
+        cdef double lead = best.score + self.bias_feature * w[self.n_weights - 1]
+        if add_loss:
+            lead += 1 if self.truth[i] == _NEGATIVE else -1
+        code[0] = best.site if lead > 0 else _NEGATIVE
+
+    cdef void complete(
+        self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
+    ) noexcept nogil:
+        if code[0] >= 0:
+            code[0] = self._best_window(i, scratch).site
+
+    cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil:
+        return (code[0] == _NEGATIVE) != (self.truth[i] == _NEGATIVE)
+
+    cdef void features(
+        self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch
+    ) noexcept nogil:
+        self._list_kmers(&self.bases[self.firsts[i]], self.sequences.sizes[i], scale, sink)
+        self._list_window(i, code[0], scale, sink)
+
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil:
+        self._list_window(i, code[0], scale, sink)
+        self._list_window(i, other[0], -scale, sink)
+
+    cdef inline Window _best_window(self, Py_ssize_t i, void* scratch) noexcept nogil:
+        return self.scanner.best_window(
+            &self.bases[self.firsts[i]], self.sequences.sizes[i], scratch
+        )
+
+    cdef inline void _list_window(
+        self, Py_ssize_t i, int32_t site, double scale, Sink* sink
+    ) noexcept nogil:
+        """List what a site changes: its bases come in, and its k-mers leave the background."""
+        if site < 0:
+            return
+        cdef const uint8_t* window = &self.bases[self.firsts[i] + (site >> 1)]
+        cdef int j, width = self.scanner.width
+        # The reverse strand reads the (width, 4) table backwards.
+        cdef int origin = (site & 1) * (4 * width - 1), direction = 1 - 2 * (site & 1)
+        for j in range(width):
+            if window[j] != UNKNOWN:
+                sink_entry(sink, origin + direction * (4 * j + window[j]), scale)
+        self._list_kmers(window, self.scanner.span, -scale, sink)
+        sink_entry(sink, self.n_weights - 1, scale * self.bias_feature)
+
+    cdef inline void _list_kmers(
+        self, const uint8_t* bases, Py_ssize_t n, double scale, Sink* sink
+    ) noexcept nogil:
+        """List the k-mers that end in bases[:n]."""
+        cdef int k = self.scanner.k, offset = 4 * self.scanner.width
+        cdef Kmer state = kmer_before(bases, k)
+        cdef unsigned int kmer
+        cdef Py_ssize_t j
+        for j in range(n if k else 0):
+            kmer = next_kmer(&state, bases[j], k)
+            if kmer < 1u << 2 * k:
+                sink_entry(sink, offset + self.scanner.kmer_classes[kmer], scale)
