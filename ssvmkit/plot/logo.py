@@ -1,0 +1,47 @@
+"""Sequence logos."""
+
+import logomaker
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+from scipy.special import rel_entr
+
+from ssvmkit._counts import BASES, check_background, check_counts
+
+# The usual green, blue, orange and red, in shades that colour-blind readers can tell apart.
+_COLOURS = {"A": "#009E73", "C": "#0072B2", "G": "#E69F00", "T": "#D55E00"}
+
+
+def motif_logo(
+    counts: ArrayLike, ax: Axes | None = None, *, background: ArrayLike | None = None
+) -> Axes:
+    """Draw a motif as a sequence logo (Schneider and Stephens, 1990).
+
+    A position with base frequencies p is `sum_b p_b log2(p_b / background_b)` bits high, and
+    each letter takes its share p_b of that. There is no small-sample correction.
+
+    Args:
+        counts: A (width, 4) array of counts or frequencies, in ACGT order.
+        ax: Where to draw; by default, on a new figure.
+        background: The frequencies of A, C, G and T outside the motif; uniform by default.
+
+    Returns:
+        The axes. Positions are numbered from 1.
+    """
+    matrix, expected = check_counts(counts), check_background(background)
+    totals = matrix.sum(axis=1, keepdims=True)
+    frequencies = matrix / np.where(totals > 0, totals, 1)
+    bits = rel_entr(frequencies, expected).sum(axis=1, keepdims=True).clip(min=0) / np.log(2)
+    width = len(matrix)
+    if ax is None:
+        _, ax = plt.subplots(figsize=(min(1.2 + 0.35 * width, 20), 2.2), layout="constrained")
+    heights = pd.DataFrame(frequencies * bits, index=range(1, width + 1), columns=list(BASES))
+    logomaker.Logo(heights, ax=ax, color_scheme=_COLOURS)
+    ax.set(xlabel="position", ylabel="bits", ylim=(0, -np.log2(expected.min())))
+    ax.xaxis.set_major_locator(MaxNLocator(nbins=25, integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
