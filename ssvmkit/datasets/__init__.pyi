@@ -1,0 +1,12 @@
+from .make_clusters import make_coreference as make_coreference
+from .make_dna import make_motif as make_motif
+from .make_labels import make_chains as make_chains
+from .make_labels import make_grids as make_grids
+from .make_labels import make_multilabel as make_multilabel
+from .make_orders import make_queries as make_queries
+from .make_orders import make_ratings as make_ratings
+from .make_outputs import make_directions as make_directions
+from .make_outputs import make_histograms as make_histograms
+from .make_outputs import make_robust_regression as make_robust_regression
+from .make_outputs import make_strings as make_strings
+from .make_outputs import robust_curve as robust_curve

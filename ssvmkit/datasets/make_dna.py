@@ -1,0 +1,67 @@
+"""Random DNA with a planted motif."""
+
+import itertools
+
+import numpy as np
+
+from ssvmkit._counts import BASES
+from ssvmkit._validation import Ints, Seed, check_option, make_rng, require_memory
+from ssvmkit.datasets._arguments import Size, check_fractions, check_sizes, draw_sizes
+
+
+def make_motif(
+    n_sequences: int = 400,
+    length: Size = 100,
+    motif: str = "CCACTAGGTGGC",
+    *,
+    mutation_rate: float = 0.05,
+    positive_fraction: float = 0.5,
+    gc_content: float = 0.5,
+    strands: str = "both",
+    random_state: Seed = None,
+) -> tuple[list[str], Ints]:
+    """Generate random DNA, and plant one copy of a motif in each positive sequence.
+
+    Args:
+        n_sequences: Positives and negatives together; they come in random order.
+        length: The length of every sequence, or the least and the greatest.
+        motif: The consensus, in A, C, G and T.
+        mutation_rate: The chance that a planted base is changed to another.
+        positive_fraction: The share of the sequences that hold the motif.
+        gc_content: The share of G and C in the background.
+        strands: "both" plants the reverse complement half of the time; "forward" never does.
+        random_state: The seed.
+
+    Returns:
+        The sequences, and their labels: 1 with the motif, 0 without.
+    """
+    check_sizes(n_sequences=n_sequences)
+    check_fractions(
+        mutation_rate=mutation_rate, positive_fraction=positive_fraction, gc_content=gc_content
+    )
+    check_option("strands", strands, ["both", "forward"])
+    if not isinstance(motif, str) or not motif or not set(motif.upper()) <= set(BASES):
+        raise ValueError(f"motif must be a string of A, C, G and T, got {motif!r}")
+    rng = make_rng(random_state)
+    width = len(motif)
+    lengths = draw_sizes("length", length, n_sequences, rng, low=width)
+    offsets = np.cumsum([0, *lengths.tolist()])
+    require_memory(6 * offsets[-1], f"making {offsets[-1]:,} bases", "ask for fewer")
+    labels = rng.permutation(np.arange(n_sequences) < round(positive_fraction * n_sequences))
+
+    # With A, C, G, T as 0, 1, 2, 3, the complement of b is b ^ 3.
+    bases = (rng.random(offsets[-1], dtype=np.float32) < gc_content).view(np.uint8)
+    bases ^= 3 * rng.integers(2, size=len(bases), dtype=np.uint8)
+
+    shape = (labels.sum(), width)
+    mutations = rng.integers(1, 4, shape) * (rng.random(shape) < mutation_rate)
+    sites: Ints = (mutations + [BASES.index(base) for base in motif.upper()]) % 4
+    if strands == "both":
+        reverse = rng.random(len(sites)) < 0.5
+        sites[reverse] = sites[reverse, ::-1] ^ 3
+    starts = offsets[:-1][labels] + rng.integers(lengths[labels] - width + 1)
+    bases[starts[:, None] + np.arange(width)] = sites
+
+    text = bases.tobytes().translate(bytes.maketrans(bytes(range(4)), BASES.encode())).decode()
+    sequences = [text[start:end] for start, end in itertools.pairwise(offsets.tolist())]
+    return sequences, labels.astype(np.int64)
