@@ -20,10 +20,13 @@ class Problem(Component):
 
     Attributes:
         exact_argmax: Set it to False if `argmax` or `complete` can miss the best output.
+        outputs_depend_on_truth: True if training searches other outputs than prediction does,
+            as in a Ranking SVM. `check_problem` then does not compare the two.
         n_weights_: The length of a joint feature, known after `initialize`.
     """
 
     exact_argmax: bool = True
+    outputs_depend_on_truth: bool = False
     n_weights_: int
 
     def joint_feature(self, x: Any, y: Any, h: Any) -> Any:

@@ -75,9 +75,10 @@ class _Example:
             return float(np.max(behind, where=behind > slack, initial=0))
 
         exact = self.problem.exact_argmax
-        if exact and (behind := shortfall(plain, scores)):
+        apart = self.problem.outputs_depend_on_truth
+        if exact and (behind := shortfall(plain, plain if apart else scores)):
             raise self._fault(f"wrong argmax: another output scores {behind:.3g} more")
-        if behind := shortfall(np.split(values, 3)[1], values):
+        if behind := shortfall(np.split(values, 3)[1], values[len(W) if apart else 0 :]):
             if np.array_equal(plain, augmented):
                 raise self._fault("argmax forgets the loss: y_true makes no difference to it")
             if exact:
