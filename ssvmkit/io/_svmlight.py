@@ -1,0 +1,44 @@
+"""The `index:value` lists of SVMlight files, parsed by NumPy and scikit-learn."""
+
+import contextlib
+import io
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.datasets import load_svmlight_file
+
+_NUMBER_CHARACTERS = b"0123456789+-.eE"
+
+
+def parse_features(lines: list[str]) -> Any:
+    """Return a CSR matrix with a row per line, and each value in the column of its index."""
+    with contextlib.suppress(ValueError):
+        return _parse_table(lines)
+    text = "".join(f"0 {line}\n" for line in lines)
+    if "qid" in text:  # scikit-learn would skip it
+        raise ValueError("it has a second qid")
+    try:
+        matrix = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)[0]
+    except OverflowError as error:
+        raise ValueError("an index is too large") from error
+    if not np.isfinite(matrix.data).all():
+        raise ValueError("a value is NaN or infinity")
+    return sparse.csr_array(matrix)
+
+
+def _parse_table(lines: list[str]) -> Any:
+    """Parse lines that all list as many features, which NumPy does several times faster."""
+    width = lines[0].count(":")
+    separators = "\n".join(lines).encode().translate(None, _NUMBER_CHARACTERS)
+    if not width or separators != b"\n".join([b" ".join([b":"] * width)] * len(lines)):
+        raise ValueError("not a table")
+    cells = [line.replace(" ", ":") for line in lines]
+    pair = np.dtype([("index", np.int32), ("value", np.float64)])
+    table = np.loadtxt(cells, [("pairs", pair, width)], delimiter=":", ndmin=1)["pairs"]
+    indices, values = table["index"].reshape(-1, width), table["value"].ravel()
+    ordered = indices.min() >= 0 and (indices[:, 1:] > indices[:, :-1]).all()
+    if not ordered or not np.isfinite(values).all():
+        raise ValueError("not a valid table")
+    starts = np.arange(len(lines) + 1) * width
+    return sparse.csr_array((values, indices.ravel(), starts), (len(lines), int(indices.max()) + 1))

@@ -1,0 +1,74 @@
+"""What the ranking problems share: a query is a matrix of documents, scored by w . document."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ssvmkit._ext.ranking import score_rows
+from ssvmkit._rankings import Rankings, as_rankings, check_sizes, ratio
+from ssvmkit._validation import Floats
+from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.stacked import Stacked, stack_examples
+
+
+class RankingProblem(CompiledProblem):
+    """One x is (documents, features), dense or CSR. One y is a grade per document.
+
+    A prediction is a ranking too: the documents' scores.
+    """
+
+    n_features_in_: int
+
+    def check_inputs(self, X: Any) -> Stacked:
+        return stack_examples(X, getattr(self, "n_features_in_", None))
+
+    def check_outputs(self, X: Stacked, y: Any) -> Rankings:
+        grades = as_rankings("y", y)
+        check_sizes(grades.sizes, X.sizes, ("y", "X"))
+        return grades
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.n_weights_ = self.n_features_in_ = stack_examples(X).n_features
+
+    def decision_function(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[np.object_]:
+        """Return an array of document scores for each query."""
+        return self.rank(w, X, n_threads).split()
+
+    def predict(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[np.object_]:
+        return self.decision_function(w, X, n_threads)
+
+    def argmax(self, w: Floats, x: Any, y_true: Any = None) -> tuple[Any, Any]:
+        y, h = super().argmax(w, x, y_true)
+        if y_true is None:
+            y = self.rank(np.ascontiguousarray(w, dtype=np.float64), self.check_inputs([x]), 1)[0]
+        return y, h
+
+    def rank(self, w: Floats, X: Stacked, n_threads: int) -> Rankings:
+        """Score the documents of checked queries."""
+        return Rankings(score_rows(X.rows, w, n_threads), X.starts)
+
+
+def query_means(X: Stacked) -> Any:
+    """Return each query's mean document, as a dense or sparse matrix like X's own."""
+    n_documents = X.starts[-1]
+    shares = np.repeat(ratio(1.0, X.sizes.astype(np.float64)), X.sizes)
+    averaging = sparse.csr_array((shares, np.arange(n_documents), X.starts), (len(X), n_documents))
+    return averaging @ X.matrix
+
+
+def spread(X: Stacked, weights: Floats) -> float:
+    """Return the weighted sum, over queries, of the variance of their documents.
+
+    Only differences within a query affect its ranking, so this is the scale that matters to C.
+    """
+    squares = Rankings(_squared_norms(X.matrix), X.starts)
+    mean_squares = ratio(squares.sums(squares.values), X.sizes.astype(np.float64))
+    return float(weights @ np.maximum(mean_squares - _squared_norms(query_means(X)), 0))
+
+
+def _squared_norms(matrix: Any) -> Floats:
+    if sparse.issparse(matrix):
+        return matrix.multiply(matrix).sum(axis=1)
+    return np.einsum("ij,ij->i", matrix, matrix)
