@@ -47,5 +47,7 @@ def count_bases(windows: NDArray[np.uint8], weights: Floats | None = None) -> Fl
     """Return the (columns, 4) counts of A, C, G and T."""
     n_columns = windows.shape[1]
     cells = (windows + 5 * np.arange(n_columns)).ravel()
-    counts = np.bincount(cells, None if weights is None else weights.repeat(n_columns), 5 * n_columns)
+    counts = np.bincount(
+        cells, None if weights is None else weights.repeat(n_columns), 5 * n_columns
+    )
     return counts.reshape(n_columns, 5)[:, :4].astype(np.float64)

@@ -161,7 +161,9 @@ class Motif(CompiledProblem):
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         found = self.best_sites(w, X, n_threads)[1][X.lengths >= self.width] > 0
-        return not found.any() or bool(found.all() and not self._holds_motif(y)[X.lengths >= self.width].all())
+        return not found.any() or bool(
+            found.all() and not self._holds_motif(y)[X.lengths >= self.width].all()
+        )
 
     def best_sites(self, w: Floats, X: Sequences, n_threads: int) -> tuple[Codes, Floats]:
         """Return each best window, as 2 * start + (1 if reversed), and its lead over none."""

@@ -67,7 +67,9 @@ def _enriched_words(
 class _Sample:
     def __init__(self, sequences, holds_motif, weights, width, both, rng):
         groups = [np.flatnonzero((holds_motif == side) & (weights > 0)) for side in (True, False)]
-        groups = [rng.choice(g, SAMPLE_SIZE, replace=False) if len(g) > SAMPLE_SIZE else g for g in groups]
+        groups = [
+            rng.choice(g, SAMPLE_SIZE, replace=False) if len(g) > SAMPLE_SIZE else g for g in groups
+        ]
         self.sequences = Sequences([sequences.texts[i] for i in np.concatenate(groups).tolist()])
         self.weights = [weights[g] / weights[g].sum() for g in groups]
         self.n_pos = len(groups[0])
@@ -83,11 +85,15 @@ class _Sample:
         for _ in range(ROUNDS):
             sites, scores = best_windows(self.scanner, self.sequences, columns.ravel(), 1)
             rows = np.flatnonzero(scores[:n] >= np.median(scores[:n]))
-            counts = count_bases(site_bases(self.sequences, rows, sites[rows], width, flank), self.weights[0][rows])
+            counts = count_bases(
+                site_bases(self.sequences, rows, sites[rows], width, flank), self.weights[0][rows]
+            )
             counts *= len(rows) / self.weights[0][rows].sum()
             bg = counts.sum(axis=0) + 1
             bg = bg / bg.sum()
-            freq = (counts + (len(rows) - counts.sum(axis=1, keepdims=True) + 1 + 0.05 * len(rows)) * bg) / (1.05 * len(rows) + 1)
+            freq = (
+                counts + (len(rows) - counts.sum(axis=1, keepdims=True) + 1 + 0.05 * len(rows)) * bg
+            ) / (1.05 * len(rows) + 1)
             odds = np.log(freq / bg)
             info = (freq * odds).sum(axis=1)
             first = np.convolve(info, np.ones(width), "valid").argmax()
@@ -95,6 +101,9 @@ class _Sample:
             columns = columns - columns.mean(axis=1, keepdims=True)
         scores = best_windows(self.scanner, self.sequences, columns.ravel(), 1)[1]
         means = [scores[:n] @ self.weights[0], scores[n:] @ self.weights[1]]
-        var = ((scores[:n] - means[0]) ** 2 @ self.weights[0] + (scores[n:] - means[1]) ** 2 @ self.weights[1]) / 2
+        var = (
+            (scores[:n] - means[0]) ** 2 @ self.weights[0]
+            + (scores[n:] - means[1]) ** 2 @ self.weights[1]
+        ) / 2
         scale = 1 / np.sqrt(var + (means[0] - means[1]) ** 2 / 4 + 1e-12)
         return Rough((means[0] - means[1]) * scale, columns * scale, -np.mean(means) * scale)

@@ -1,42 +1,95 @@
-"""The one-slack cutting-plane method (Joachims, Finley and Yu 2009), stabilised."""
+"""The one-slack cutting-plane method (Joachims, Finley and Yu 2009), stabilised.
 
+The risk is the maximum of a vast number of planes. Each iteration solves the QP over the few
+found so far, which bounds the optimum from below, and finds one more with a pass of argmaxes.
+The QP's solution swings wildly, so the new plane is taken near the best point instead
+(Franc and Sonnenburg 2009).
+"""
+
+import math
 from collections.abc import Iterator
 
 from ssvmkit._validation import Floats
 from ssvmkit.svm.bundle import Bundle
 from ssvmkit.svm.qp import solve_qp
-from ssvmkit.svm.risk import Risk
+from ssvmkit.svm.risk import Cut, Risk
 from ssvmkit.svm.solver import Progress
+
+# How far from the best point towards the QP's solution the next cut is taken.
+STEP = 0.15
+# The QP is solved only to this fraction of the present gap. That is quicker, and also takes
+# fewer iterations, since an interior point is a steadier guide than a vertex.
+QP_ACCURACY = 0.5
+# Iterations for which an unused cut is kept.
+PATIENCE = 10
+# Iterations without progress after which rounding must be what holds the gap open.
+STALL = 100
+# Wide enough for a problem that computes in float32.
+ROUNDING = 1e-6
 
 
 class CuttingPlane:
     def __init__(self, risk: Risk, C: float) -> None:
         self.risk, self.C = risk, C
         self.bundle = Bundle(risk.n_weights)
+        self.patience = PATIENCE
+        self._best: tuple[Floats, Cut] | None = None
 
     def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
         bundle = self.bundle
-        best = Progress(w, self._cut_at(w), 0.0)
-        yield best
-        while True:
-            gram = bundle.slopes @ bundle.slopes.T
-            accuracy = 0.1 * (best.objective - best.bound)
-            qp = solve_qp(bundle.losses, bundle.slopes, gram, self.C, best.objective, accuracy)
-            bundle.prune(qp.multipliers)
+        if self._best is None or self._best[0] is not w or not self.risk.exact:
+            self._best = None
+            self._best = w, self._cut_at(w)
+        best = Progress(w, self._objective(*self._best), bound=0.0)
+        if best.gap <= tol:
+            yield best
+        stalled = 0
+        while stalled < STALL:
+            gap = best.objective - best.bound
+            qp = solve_qp(bundle, self.C, best.objective, QP_ACCURACY * gap)
+            if qp.bound < best.bound - QP_ACCURACY * gap:
+                self.patience += 1  # a cut that mattered was dropped
+            bundle.prune(qp.multipliers, self.patience)
             best = best._replace(bound=max(best.bound, qp.bound))
-            before = bundle.at(qp.w)
-            for step in 0.2, 1.0:
+
+            for step in (STEP, 1.0) if best.gap > tol else ():
                 w = best.w + step * (qp.w - best.w)
-                if (objective := self._cut_at(w)) < best.objective:
-                    best = Progress(w, objective, best.bound)
-                if bundle.at(qp.w) > before:
+                cut = self._cut_at(w)
+                if (objective := self._objective(w, cut)) < best.objective:
+                    best, self._best = Progress(w, objective, best.bound), (w, cut)
+                # A cut that leaves the QP's solution standing taught us nothing: go all the way.
+                if self._objective(qp.w, cut) > qp.objective:
                     break
+
+            stalled = 0 if best.objective - best.bound < gap * (1 - 1e-6) else stalled + 1
             yield best
 
     def shift_truth(self, change: Floats) -> None:
-        self.bundle.slopes -= change
+        # The latent values enter the risk only through a linear term, so every cut stays valid.
+        self.bundle.shift(change)
+        if self._best is not None:
+            w, cut = self._best
+            self._best = w, Cut(cut.loss, cut.slope - change)
 
-    def _cut_at(self, w: Floats) -> float:
+    def _objective(self, w: Floats, cut: Cut) -> float:
+        return 0.5 * float(w @ w) + self.C * max(0.0, cut.at(w))
+
+    def _cut_at(self, w: Floats) -> Cut:
         cut = self.risk.cut(w)
         self.bundle.add(cut)
-        return 0.5 * float(w @ w) + self.C * max(0.0, cut.at(w))
+        if not math.isfinite(magnitude := self.bundle.magnitude(w)):
+            raise ValueError("the objective overflows float64: scale the features down")
+        if self.risk.exact:
+            # An exact argmax gives the highest plane at its own point.
+            excess = self.bundle.at(w) - cut.at(w)
+            if self._best is not None:
+                best_w, best_cut = self._best
+                excess = max(excess, cut.at(best_w) - best_cut.at(best_w))
+                magnitude = max(magnitude, self.bundle.magnitude(best_w))
+            if excess > ROUNDING * magnitude:
+                raise ValueError(
+                    "the loss-augmented argmax is wrong: the truth, or outputs that it returned "
+                    f"for other weights, beat its answers by {excess:.3g} in all. Does it add the "
+                    "loss? Run check_problem to find the example, or set exact_argmax = False"
+                )
+        return cut

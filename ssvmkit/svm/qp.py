@@ -14,36 +14,37 @@ import numpy as np
 from scipy import linalg
 
 from ssvmkit._validation import Floats
+from ssvmkit.svm.bundle import Bundle
 
 
 class Solution(NamedTuple):
     w: Floats
+    objective: float
     multipliers: Floats
     bound: float
 
 
-def solve_qp(
-    losses: Floats, slopes: Floats, gram: Floats, C: float, ceiling: float, accuracy: float
-) -> Solution:
+def solve_qp(bundle: Bundle, C: float, ceiling: float, accuracy: float) -> Solution:
     """Solve to within `accuracy`, given a `ceiling` on the optimum to scale the problem by."""
+    losses, slopes = bundle.losses, bundle.slopes
 
-    def primal_value(w: Floats) -> float:
-        return 0.5 * w @ w + C * np.max(losses + slopes @ w, initial=0)
-
-    def from_multipliers(multipliers: Floats) -> Solution:
-        multipliers = np.maximum(np.nan_to_num(multipliers, posinf=0), 0)
+    def solution(multipliers: Floats, w: Floats | None = None) -> Solution:
+        multipliers = np.maximum(multipliers, 0)
         multipliers *= C / max(C, multipliers.sum())
-        w = -multipliers @ slopes
-        return Solution(w, multipliers, multipliers @ losses - 0.5 * w @ w)
+        implied = -multipliers @ slopes
+        bound = float(multipliers @ losses - 0.5 * implied @ implied)
+        w = implied if w is None else w
+        return Solution(w, 0.5 * float(w @ w) + C * bundle.at(w), multipliers, bound)
 
-    dual = from_multipliers(_solve_dual(losses, gram, C, ceiling, accuracy))
-    if primal_value(dual.w) - dual.bound <= accuracy:
+    dual = solution(_solve_dual(losses, bundle.gram, C, ceiling, accuracy))
+    if dual.objective - dual.bound <= accuracy:
         return dual
     # With a large C or badly scaled features, w is a small difference of huge terms, which the
     # Gram matrix cannot resolve. The primal is slower to solve, but gives w directly.
-    w, multipliers = _solve_primal(losses, slopes, C, ceiling, accuracy)
-    best = max(dual, from_multipliers(multipliers), key=lambda solution: solution.bound)
-    return best._replace(w=min(dual.w, w, key=primal_value))
+    primal = solution(*_solve_primal(losses, slopes, C, ceiling, accuracy))
+    low = max(dual, primal, key=lambda each: each.bound)
+    high = min(dual, primal, key=lambda each: each.objective)
+    return Solution(high.w, high.objective, low.multipliers, low.bound)
 
 
 def _solve_dual(losses: Floats, gram: Floats, C: float, ceiling: float, accuracy: float) -> Floats:
@@ -55,7 +56,7 @@ def _solve_dual(losses: Floats, gram: Floats, C: float, ceiling: float, accuracy
         -losses * units / ceiling,
         np.vstack([-np.eye(n), units / C]),
         np.append(np.zeros(n), 1.0),
-        0.1 * accuracy / ceiling,
+        0.5 * accuracy / ceiling,
     )
     return np.zeros(n) if answer is None else answer[0] * units
 
@@ -75,12 +76,12 @@ def _solve_primal(
         np.append(np.zeros(rank), 1.0),
         rows,
         np.append(-losses / slack_unit, 0.0),
-        0.1 * accuracy / ceiling,
+        0.5 * accuracy / ceiling,
         kktsolver="ldl",
     )
     if answer is None:
-        return np.zeros(len(basis)), np.zeros(n)
-    return basis @ answer[0][:rank] * w_unit, answer[1][:n] * C
+        return np.zeros(n), np.zeros(len(basis))
+    return answer[1][:n] * C, basis @ answer[0][:rank] * w_unit
 
 
 def _run_cvxopt(
