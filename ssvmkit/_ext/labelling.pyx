@@ -1,11 +1,9 @@
 """The nodes of a chain or graph: their scores, their loss and their features."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t
 
 from ssvmkit._ext.lanes cimport score_rows
-from ssvmkit._ext.rows cimport Rows
-from ssvmkit._ext.sink cimport sink_entry
+from ssvmkit._ext.sink cimport sink_strided_row
 
 
 cdef class LabellingOracle(Oracle):
@@ -88,32 +86,16 @@ cdef class LabellingOracle(Oracle):
     ) noexcept nogil:
         cdef Py_ssize_t v, first = self.starts[i]
         for v in range(self.starts[i + 1] - first):
-            _list_node(sink, code[v], self.n_states, &self.nodes.rows, first + v, scale)
+            sink_strided_row(sink, code[v], self.n_states, &self.nodes.rows, first + v, scale)
         self.list_pairs(i, code, NULL, scale, sink)
 
     cdef void difference(
         self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
         void* scratch,
     ) noexcept nogil:
-        cdef Py_ssize_t v, first = self.starts[i]
+        cdef Py_ssize_t v, first = self.starts[i], n = self.n_states
         for v in range(self.starts[i + 1] - first):
             if code[v] != other[v]:
-                _list_node(sink, code[v], self.n_states, &self.nodes.rows, first + v, scale)
-                _list_node(sink, other[v], self.n_states, &self.nodes.rows, first + v, -scale)
+                sink_strided_row(sink, code[v], n, &self.nodes.rows, first + v, scale)
+                sink_strided_row(sink, other[v], n, &self.nodes.rows, first + v, -scale)
         self.list_pairs(i, code, other, scale, sink)
-
-
-cdef inline void _list_node(
-    Sink* sink, Py_ssize_t offset, Py_ssize_t stride, const Rows* rows, Py_ssize_t row, double scale
-) noexcept nogil:
-    cdef int64_t k
-    if rows.starts == NULL:
-        for k in range(rows.n_columns):
-            sink_entry(sink, offset + k * stride, scale * rows.values[row * rows.n_columns + k])
-    else:
-        for k in range(rows.starts[row], rows.starts[row + 1]):
-            sink_entry(
-                sink,
-                offset + rows.columns[k] * stride,
-                scale if rows.values == NULL else scale * rows.values[k],
-            )

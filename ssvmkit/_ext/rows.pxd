@@ -18,14 +18,21 @@ cdef class Matrix:
 
 
 cdef inline double row_dot(const Rows* rows, Py_ssize_t row, const double* w) noexcept nogil:
-    cdef double total = 0
-    cdef int64_t k
     if rows.starts == NULL:
         return dense_dot(rows.values + row * rows.n_columns, w, rows.n_columns)
+    return strided_dot(rows, row, w, 1)
+
+
+cdef inline double strided_dot(
+    const Rows* rows, Py_ssize_t row, const double* w, Py_ssize_t stride
+) noexcept nogil:
+    """Return the sum of rows[row, column] * w[column * stride], for sparse rows."""
+    cdef double total = 0
+    cdef int64_t k
     if rows.values == NULL:
         for k in range(rows.starts[row], rows.starts[row + 1]):
-            total += w[rows.columns[k]]
+            total += w[rows.columns[k] * stride]
     else:
         for k in range(rows.starts[row], rows.starts[row + 1]):
-            total += rows.values[k] * w[rows.columns[k]]
+            total += rows.values[k] * w[rows.columns[k] * stride]
     return total

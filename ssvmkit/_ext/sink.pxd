@@ -1,14 +1,16 @@
 # An oracle lists a joint feature once, entry by entry, into a sink. The sink decides what the
-# entries are for, so that no solver has to store the vector.
+# entries are for, so that no solver has to store the vector. An index may come more than once.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
 
-from ssvmkit._ext.rows cimport Rows
+from ssvmkit._ext.rows cimport Rows, strided_dot
 from ssvmkit._ext.simd cimport dense_add, dense_dot
 
 cdef enum SinkMode:
     ADD  # vector += entries
     DOT  # total += vector . entries
+    CLEAR  # vector = 0 wherever there is an entry
 
 cdef struct Sink:
     SinkMode mode
@@ -17,10 +19,12 @@ cdef struct Sink:
 
 
 cdef inline void sink_entry(Sink* sink, Py_ssize_t index, double value) noexcept nogil:
-    if sink.mode == ADD:
+    if sink.mode == DOT:
+        sink.total += sink.vector[index] * value
+    elif sink.mode == ADD:
         sink.vector[index] += value
     else:
-        sink.total += sink.vector[index] * value
+        sink.vector[index] = 0
 
 
 cdef inline void sink_row(
@@ -28,15 +32,36 @@ cdef inline void sink_row(
 ) noexcept nogil:
     """List scale * rows[row] as the entries from `offset` on."""
     cdef Py_ssize_t n = rows.n_columns
-    cdef int64_t k
     if rows.starts != NULL:
-        for k in range(rows.starts[row], rows.starts[row + 1]):
-            sink_entry(
-                sink,
-                offset + rows.columns[k],
-                scale if rows.values == NULL else scale * rows.values[k],
-            )
+        sink_strided_row(sink, offset, 1, rows, row, scale)
+    elif sink.mode == DOT:
+        sink.total += scale * dense_dot(sink.vector + offset, rows.values + row * n, n)
     elif sink.mode == ADD:
         dense_add(sink.vector + offset, scale, rows.values + row * n, n)
     else:
-        sink.total += scale * dense_dot(sink.vector + offset, rows.values + row * n, n)
+        memset(sink.vector + offset, 0, n * sizeof(double))
+
+
+cdef inline void sink_strided_row(
+    Sink* sink, Py_ssize_t offset, Py_ssize_t stride, const Rows* rows, Py_ssize_t row, double scale
+) noexcept nogil:
+    """List scale * rows[row, column] as the entry `offset + column * stride`."""
+    cdef double* vector = sink.vector + offset
+    cdef const int32_t* columns = rows.columns
+    cdef const double* values = rows.values
+    cdef int64_t k
+    if rows.starts == NULL:
+        values += row * rows.n_columns
+        for k in range(rows.n_columns):
+            sink_entry(sink, offset + k * stride, scale * values[k])
+    elif sink.mode == DOT:
+        sink.total += scale * strided_dot(rows, row, vector, stride)
+    elif sink.mode == CLEAR:
+        for k in range(rows.starts[row], rows.starts[row + 1]):
+            vector[columns[k] * stride] = 0
+    elif values == NULL:
+        for k in range(rows.starts[row], rows.starts[row + 1]):
+            vector[columns[k] * stride] += scale
+    else:
+        for k in range(rows.starts[row], rows.starts[row + 1]):
+            vector[columns[k] * stride] += scale * values[k]
