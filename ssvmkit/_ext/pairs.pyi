@@ -1,0 +1,3 @@
+from ssvmkit._ext.oracle import Oracle
+
+class PairOracle(Oracle): ...

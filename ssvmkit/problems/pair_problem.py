@@ -1,0 +1,90 @@
+"""What the two clustering problems share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ssvmkit._partitions import agreement, as_clusters
+from ssvmkit._validation import (
+    Codes,
+    Floats,
+    as_examples,
+    check_positive,
+    check_same_count,
+    object_array,
+)
+from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.pairs import PairStack
+
+
+class PairProblem(CompiledProblem):
+    """Clustering from features on pairs of items. An output has one cluster id per item."""
+
+    def __init__(self, wrong_link_cost: float = 1.0) -> None:
+        self.wrong_link_cost = wrong_link_cost
+
+    def check_inputs(self, X: Any) -> PairStack:
+        self._cost()
+        X = X if isinstance(X, PairStack) else PairStack(X)
+        if X.n_features != getattr(self, "n_features_in_", X.n_features):
+            raise ValueError(
+                f"X has {X.n_features} features, "
+                f"but the model was fitted with {self.n_features_in_}"
+            )
+        return X
+
+    def check_outputs(self, X: PairStack, y: Any) -> list[Codes]:
+        y = as_examples("y", y)
+        check_same_count(X, y)
+        return [
+            clusters_of(n_items, y[i], f"example {i}: y") for i, n_items in enumerate(X.n_items)
+        ]
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.forget()
+        self.n_features_in_: int = self.check_inputs(X).n_features
+        self.n_weights_ = self.n_features_in_
+
+    def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
+        return False
+
+    def decision_function(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
+        """Return the score of each pair, in the order of each example's feature rows."""
+        scores = X.distinct.matrix @ w
+        return object_array(scores[X.distinct.starts[i] :][X.kinds[i]] for i in range(len(X)))
+
+    def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        """Return the CoNLL mean: the mean F1 of MUC, B-cubed and CEAF-e over all the examples."""
+        return agreement(y, list(self.predict(w, X, n_threads)), sample_weight)["conll"]
+
+    def _cost(self) -> float:
+        return check_positive("wrong_link_cost", self.wrong_link_cost)
+
+
+def clusters_of(n_items: int, ids: Any, name: str) -> Codes:
+    clusters = as_clusters(ids, name)
+    if len(clusters) != n_items:
+        raise ValueError(
+            f"{name} has {len(clusters)} cluster ids, but the example has {n_items} items"
+        )
+    return clusters
+
+
+def mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
+    """Return the weighted mean of |row|^2 over all pairs, or 1 if that is 0."""
+    rows = X.distinct.matrix
+    counts = np.concatenate(
+        [
+            weight * np.bincount(kinds, minlength=size)
+            for weight, kinds, size in zip(sample_weight, X.kinds, X.distinct.sizes, strict=True)
+        ]
+    )
+    if sparse.issparse(rows):
+        total = np.repeat(counts, np.diff(rows.indptr)) @ rows.data**2
+    else:
+        total = counts @ np.einsum("ij,ij->i", rows, rows)
+    if not np.isfinite(total):
+        raise ValueError("the features are so large that their squares overflow: scale them")
+    return float(total / counts.sum()) if total else 1.0
