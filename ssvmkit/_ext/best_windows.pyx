@@ -77,7 +77,7 @@ cdef class _Search:
             self.sequences.letters[i] + first - before, before + length + after, bases - before
         ):
             return Window(NOT_DNA, INFINITY)
-        cdef Window best = self.scanner.best_window(bases, length, workspace)
+        cdef Window best = self.scanner.best_window(bases, length, -INFINITY, workspace)
         best.site += 2 * first
         return best
 

@@ -14,8 +14,7 @@ cdef enum:
     BLOCK = 32
     LOWER_CASE = 0x20
 
-MAX_LENGTH = 2**30 - 1
-cdef Py_ssize_t max_length = MAX_LENGTH
+cdef Py_ssize_t MAX_LENGTH = 2**30 - 1
 # The IUPAC ambiguity codes, and the X of masked repeats.
 cdef const char* AMBIGUOUS = b"nryswkmbdhvx"
 
@@ -36,7 +35,7 @@ cdef class Sequences:
             if not PyUnicode_IS_ASCII(text):
                 self.refuse(i)
             sizes[i] = PyUnicode_GET_LENGTH(text)
-            if sizes[i] > max_length:
+            if sizes[i] > MAX_LENGTH:
                 raise ValueError(f"sequence {i} has {sizes[i]} bases; the limit is {MAX_LENGTH}")
             addresses[i] = <uintptr_t>PyUnicode_DATA(text)
         self.lengths = np.asarray(sizes)[:n]
@@ -117,30 +116,3 @@ cdef bint encode_bases(const uint8_t* letters, Py_ssize_t n, uint8_t* bases) noe
                 if memchr(AMBIGUOUS, letters[j] | LOWER_CASE, 12) == NULL:
                     return False
     return True
-
-
-def count_words(Sequences sequences, const int[::1] classes, int k, const double[::1] weights):
-    """Sum the weights of the sequences that contain each class of k-mer.
-
-    `classes` maps the 4^k k-mers to numbers below 4^k.
-    """
-    cdef const uint8_t[::1] bases
-    cdef const int64_t[::1] starts
-    bases, starts = sequences.encoded()
-    cdef unsigned int word, n_words = 1 << 2 * k
-    cdef double[::1] totals = np.zeros(n_words)
-    cdef int[::1] last_seen_in = np.full(n_words, -1, dtype=np.intc)
-    cdef Py_ssize_t i, j
-    cdef Kmer kmer
-    with nogil:
-        for i in range(starts.shape[0]):
-            if weights[i] == 0:
-                continue
-            kmer = kmer_before(&bases[starts[i]], k)
-            for j in range(starts[i], starts[i] + sequences.sizes[i]):
-                word = next_kmer(&kmer, bases[j], k)
-                if word < n_words:
-                    word = classes[word]
-                    totals[word] += weights[i] * (last_seen_in[word] != i)
-                    last_seen_in[word] = i
-    return np.asarray(totals)

@@ -2,6 +2,7 @@ from numpy.typing import ArrayLike
 
 from ssvmkit._ext.dna import Sequences
 from ssvmkit._ext.oracle import Oracle
+from ssvmkit._ext.rows import Matrix
 from ssvmkit._ext.window_scan import Scanner
 
 NEGATIVE: int
@@ -12,7 +13,7 @@ class MotifOracle(Oracle):
         self,
         scanner: Scanner,
         sequences: Sequences,
+        own: Matrix,
         n_weights: int,
-        bias_feature: float,
         true_codes: ArrayLike | None,
     ) -> None: ...

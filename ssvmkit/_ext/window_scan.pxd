@@ -11,6 +11,7 @@ cdef class Scanner:
     cdef readonly Py_ssize_t scratch_bytes
     cdef int span, instruction_set
     cdef bint both
+    cdef double scale  # rough units per unit of score
     cdef const int32_t* kmer_classes
     cdef double* columns
     cdef double* background
@@ -20,5 +21,5 @@ cdef class Scanner:
 
     cdef void set_scores(self, const double* columns, const double* background) noexcept nogil
     cdef Window best_window(
-        self, const uint8_t* bases, Py_ssize_t length, void* scratch
+        self, const uint8_t* bases, Py_ssize_t length, double floor, void* scratch
     ) noexcept nogil

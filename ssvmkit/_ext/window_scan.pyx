@@ -5,7 +5,7 @@ that overlap it. All windows are first scored roughly, in 16-bit integers, many 
 those within the rounding error of the top are scored again in float64, so the answer is exact.
 """
 
-from libc.math cimport INFINITY, fabs, isfinite
+from libc.math cimport fabs, isfinite
 from libc.stdint cimport INT16_MIN, uintptr_t
 
 from ssvmkit._ext.dna cimport UNKNOWN, Kmer, kmer_before, next_kmer
@@ -85,30 +85,35 @@ cdef class Scanner:
                 self.columns[10 * j + 2 * base + 1] = columns[4 * (width - j) - 1 - base]
                 largest = max(largest, fabs(columns[4 * j + base]))
             extent += largest
-        cdef double scale = ROUGH_RANGE / extent if extent > 1e-290 and isfinite(extent) else 0
+        self.scale = ROUGH_RANGE / extent if extent > 1e-290 and isfinite(extent) else 0
         for j in range(n_kmers):
-            self.rough_background[j] = _rounded(scale * self.background[j])
-        _fill_rough_columns(self, scale)
+            self.rough_background[j] = _rounded(self.scale * self.background[j])
+        _fill_rough_columns(self, self.scale)
 
     cdef Window best_window(
-        self, const uint8_t* bases, Py_ssize_t length, void* scratch
+        self, const uint8_t* bases, Py_ssize_t length, double floor, void* scratch
     ) noexcept nogil:
-        """Ties go to the first start, then the forward strand. `bases` has gaps around it."""
+        """Ties go to the first start, then the forward strand. `bases` has gaps around it.
+
+        If no window scores above `floor`, the result is some window with the score `floor`.
+        """
         cdef int16_t* keys = <int16_t*>_aligned(scratch)
         cdef int16_t* sums = keys + BUFFER
         cdef int16_t* scores = sums + BUFFER
         cdef int16_t* found = keys
-        cdef Window best = Window(0 if length >= self.width else -1, -INFINITY)
+        cdef Window best = Window(0 if length >= self.width else -1, floor)
         cdef Py_ssize_t first = 0, n_windows = length - self.width + 1
         # Each term is off by at most 1/2, in the best window and in its rival.
         cdef int margin = self.width + self.span + 1
         cdef int j, n, chunk_top, top = INT16_MIN
+        if fabs(floor * self.scale) < 32000:
+            top = <int>(floor * self.scale) - 1
         while first < n_windows:
             n = min(n_windows - first, <Py_ssize_t>CHUNK)
             chunk_top = _score_roughly(self, bases + first, n, sums, keys, scores)
             if chunk_top > top - margin:
                 top = max(top, chunk_top)
-                for j in range(_collect(self, scores, n, top - margin, found)):
+                for j in range(_collect(self, scores, n, max(top - margin, INT16_MIN), found)):
                     _score_exactly(self, bases, first + found[j], &best)
             first += CHUNK
         return best

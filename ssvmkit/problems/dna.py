@@ -1,4 +1,7 @@
-"""Small facts about DNA that the motif problem and its starts share."""
+"""Small facts about DNA that the motif problem and its starts share.
+
+A site is coded as 2 * start, plus 1 on the reverse strand.
+"""
 
 import functools
 
@@ -27,6 +30,13 @@ def kmer_classes(k: int, both_strands: bool) -> Codes:
     classes = kmers.astype(np.int32)
     classes.flags.writeable = False
     return classes
+
+
+def site_positions(sites: Codes) -> NDArray[np.int64]:
+    """Return each site's start and strand, +1 or -1; (-1, 0) where there is no window."""
+    positions = np.column_stack([sites >> 1, 1 - 2 * (sites & 1)]).astype(np.int64)
+    positions[sites < 0] = -1, 0
+    return positions
 
 
 def site_bases(

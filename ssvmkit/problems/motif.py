@@ -9,7 +9,9 @@ from sklearn.utils import Tags
 
 from ssvmkit._ext.best_windows import best_windows
 from ssvmkit._ext.dna import Sequences
+from ssvmkit._ext.kmer_counts import fill_composition
 from ssvmkit._ext.motif_oracle import NEGATIVE, NO_WINDOW, MotifOracle
+from ssvmkit._ext.rows import Matrix
 from ssvmkit._ext.window_scan import MAX_KMER, MAX_WIDTH, Scanner
 from ssvmkit._labels import as_labels, encode_labels, find_classes, weigh_classes
 from ssvmkit._params import tag_classifier
@@ -22,8 +24,14 @@ from ssvmkit._validation import (
     check_same_count,
 )
 from ssvmkit.problems.compiled import CompiledProblem
-from ssvmkit.problems.dna import kmer_classes
+from ssvmkit.problems.dna import kmer_classes, site_positions
 from ssvmkit.problems.motif_starts import word_starts
+
+# The greatest length of the composition features. Their entries then vary about as much as
+# one-hot bases do.
+COMPOSITION_SCALE = 5.0
+# Below this many bases a start is cheap, and chance words are likeliest to mislead.
+SMALL_DATA = 300_000
 
 
 class Motif(CompiledProblem):
@@ -31,7 +39,8 @@ class Motif(CompiledProblem):
 
     The latent value is the motif's (start, strand). A positive's features are its window's
     one-hot bases, the counts of the background k-mers outside the window, and a bias. A negative
-    has the counts of all its k-mers. The loss is 0/1.
+    has the counts of all its k-mers. The loss is 0/1. In those features, which are the paper's,
+    the background cancels outside the window. So a positive also has the sequence's composition.
 
     Lower case and U read as their bases. N and the other IUPAC codes have no feature, so they
     match nothing. A sequence shorter than the motif is always predicted negative.
@@ -44,6 +53,8 @@ class Motif(CompiledProblem):
         class_weight: "balanced", None or {label: weight}. It multiplies the sample weights.
         pos_label: The label of the sequences that hold the motif. By default, the greater of
             two numbers or booleans.
+        composition: Whether to use how far the whole sequence's k-mer counts (k up to 3) are from
+            uniform. It needs a background.
     """
 
     has_latents = True
@@ -56,6 +67,7 @@ class Motif(CompiledProblem):
         init: str = "words",
         class_weight: Any = "balanced",
         pos_label: Any = None,
+        composition: bool = True,
     ) -> None:
         self.width = width
         self.strands = strands
@@ -63,6 +75,7 @@ class Motif(CompiledProblem):
         self.init = init
         self.class_weight = class_weight
         self.pos_label = pos_label
+        self.composition = composition
 
     def check_inputs(self, X: Any) -> Sequences:
         if isinstance(X, Sequences):
@@ -89,7 +102,9 @@ class Motif(CompiledProblem):
         X.encoded()
         self.classes_ = find_classes(y)
         self.positive_index_ = self._find_positive()
-        self.n_weights_ = 4 * self.width + int(self._kmer_classes().max(initial=-1)) + 2
+        n_kmers = _n_classes(self._kmer_classes()) + _n_classes(self._composition_classes())
+        self.n_weights_ = 4 * self.width + n_kmers + 1
+        self.n_starts_ = 3 if X.lengths.sum() < SMALL_DATA else 1
         if (longest := X.lengths[self._holds_motif(y)].max()) < self.width:
             raise ValueError(f"width is {self.width}, but the longest positive has {longest} bases")
 
@@ -97,10 +112,11 @@ class Motif(CompiledProblem):
         return weigh_classes(self.class_weight, y, sample_weight)
 
     def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
-        return 300 / sample_weight.sum()
+        # C times the total weight grows as the root of the effective number of examples.
+        return 3 / float(np.linalg.norm(sample_weight))
 
     def auto_n_init(self) -> int:
-        return 1
+        return self.n_starts_
 
     def initial_weights(
         self, X: Any, y: Any, sample_weight: Floats, rng: np.random.Generator
@@ -124,7 +140,8 @@ class Motif(CompiledProblem):
 
     def oracle(self, X: Sequences, y: Any = None) -> MotifOracle:
         truth = None if y is None else self._true_codes(X, y, 0)
-        return MotifOracle(self._scanner(), X, self.n_weights_, self._bias_feature, truth)
+        own = Matrix(self._own_features(X, 1))
+        return MotifOracle(self._scanner(), X, own, self.n_weights_, truth)
 
     def encode(self, x: str, y: Any, h: Any) -> Codes:
         code = self._true_codes(Sequences([x]), as_labels([y]), 0)
@@ -138,7 +155,7 @@ class Motif(CompiledProblem):
 
     def decode(self, x: str, code: Codes) -> tuple[Any, Any]:
         label = self._labels(code != NEGATIVE)[0]
-        return label, None if code[0] == NEGATIVE else tuple(_positions(code)[0].tolist())
+        return label, None if code[0] == NEGATIVE else tuple(site_positions(code)[0].tolist())
 
     def loss(self, y_true: Any, y: Any, h: Any) -> float:
         return float(y != y_true)
@@ -152,7 +169,7 @@ class Motif(CompiledProblem):
         return self._labels(self.best_sites(w, X, n_threads)[1] > 0)
 
     def predict_latent(self, w: Floats, X: Sequences, y: Any, n_threads: int) -> NDArray[np.int64]:
-        return _positions(self.best_sites(w, X, n_threads)[0])
+        return site_positions(self.best_sites(w, X, n_threads)[0])
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         predicted = encode_labels(self.predict(w, X, n_threads), self.classes_)
@@ -160,10 +177,9 @@ class Motif(CompiledProblem):
         return -float(np.average(wrong, weights=sample_weight))
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
-        found = self.best_sites(w, X, n_threads)[1][X.lengths >= self.width] > 0
-        return not found.any() or bool(
-            found.all() and not self._holds_motif(y)[X.lengths >= self.width].all()
-        )
+        fits = X.lengths >= self.width
+        found = self.best_sites(w, X, n_threads)[1][fits] > 0
+        return not found.any() or bool(found.all() and not self._holds_motif(y)[fits].all())
 
     def best_sites(self, w: Floats, X: Sequences, n_threads: int) -> tuple[Codes, Floats]:
         """Return each best window, as 2 * start + (1 if reversed), and its lead over none."""
@@ -171,7 +187,8 @@ class Motif(CompiledProblem):
         if w.shape != (self.n_weights_,):
             raise ValueError(f"expected {self.n_weights_} weights, got shape {w.shape}")
         sites, scores = best_windows(self._scanner(), X, w, n_threads)
-        scores += w[-1] * self._bias_feature
+        own = self._own_features(X, n_threads)
+        scores += np.einsum("ij,j->i", own, w[-own.shape[1] :])
         if (short := sites < 0).any():
             # Below every real window and below 0, yet finite, as metrics require.
             scores[short] = -1 - np.abs(w).sum() * (self.width + MAX_KMER)
@@ -191,6 +208,19 @@ class Motif(CompiledProblem):
     def _kmer_classes(self) -> Codes:
         k = 0 if self.background_order is None else self.background_order + 1
         return kmer_classes(k, self.strands == "both")
+
+    def _composition_classes(self) -> Codes:
+        order = self.background_order if self.composition else None
+        return kmer_classes(0 if order is None else min(order + 1, 3), self.strands == "both")
+
+    def _own_features(self, X: Sequences, n_threads: int) -> Floats:
+        """Return the features that a positive has wherever its window is: composition and bias."""
+        classes = self._composition_classes()
+        own = np.empty((len(X), _n_classes(classes) + 1))
+        own[:, -1] = self._bias_feature
+        if len(classes):
+            fill_composition(X, classes, COMPOSITION_SCALE, own, n_threads)
+        return own
 
     def _scanner(self) -> Scanner:
         return Scanner(self.width, self.strands == "both", self._kmer_classes())
@@ -227,7 +257,5 @@ class Motif(CompiledProblem):
         return np.where(self._holds_motif(y), sites, NEGATIVE).astype(np.int32)
 
 
-def _positions(sites: Codes) -> NDArray[np.int64]:
-    positions = np.column_stack([sites >> 1, 1 - 2 * (sites & 1)]).astype(np.int64)
-    positions[sites < 0] = -1, 0
-    return positions
+def _n_classes(classes: Codes) -> int:
+    return int(classes.max(initial=-1)) + 1

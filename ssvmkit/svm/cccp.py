@@ -6,7 +6,6 @@ touches it at the current w. Solving that and choosing the latent values again c
 """
 
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -17,8 +16,9 @@ from ssvmkit.svm.risk import Risk
 from ssvmkit.svm.solver import Progress, Solver
 
 MAX_SOLVER_ITERATIONS = 10_000
-# While the objective falls fast, a precise solve is wasted: the latent values will change.
-LOOSEST_GAP = 0.1
+# While the latent values still change, a precise solve is wasted. A round may end as soon as it
+# has gained this much, relative to the most that it could still gain.
+ENOUGH = 0.3
 
 
 class Round(NamedTuple):
@@ -32,23 +32,24 @@ def cccp(
     risk: Risk, solver: Solver, w: Floats, C: float, tol: float, watch: Callable[[Progress], None]
 ) -> Iterator[Round]:
     """Yield each round from w and the risk's latent values, until convergence or a stall."""
-    previous, fall = math.inf, math.inf
+    previous = 0.5 * float(w @ w) + C * max(0.0, risk.cut(w).at(w))
     while True:
-        gap = max(tol, min(fall, LOOSEST_GAP))
-        for solved in itertools.islice(solver.iterate(w, gap), MAX_SOLVER_ITERATIONS):
+        for solved in itertools.islice(solver.iterate(w, tol), MAX_SOLVER_ITERATIONS):
             watch(solved)
-            if solved.gap <= gap:
+            gained, left = previous - solved.objective, solved.objective - solved.bound
+            if solved.gap <= tol or gained > max(ENOUGH * left, tol * previous):
                 break
         w = solved.w
 
         change = risk.complete(w)
         solver.shift_truth(change)
-        objective = min(previous, solved.objective - C * _gain(change, w, solved.objective / C))
+        objective = solved.objective - C * _gain(change, w, solved.objective / C)
+        objective = max(0.0, min(objective, previous))  # against rounding
 
-        fall = 1 - objective / previous if objective > 0 else 0.0
+        settled = previous - objective <= tol * previous
         previous = objective
-        yield Round(w, objective, solved.gap, fall <= tol and solved.gap <= tol)
-        if fall <= tol and (solved.gap <= tol or solved.gap > gap):
+        yield Round(w, objective, solved.gap, settled and solved.gap <= tol)
+        if settled:
             return
 
 

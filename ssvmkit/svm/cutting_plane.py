@@ -16,7 +16,7 @@ from ssvmkit.svm.risk import Cut, Risk
 from ssvmkit.svm.solver import Progress
 
 # How far from the best point towards the QP's solution the next cut is taken.
-STEP = 0.15
+STEP = 0.1
 # The QP is solved only to this fraction of the present gap. That is quicker, and also takes
 # fewer iterations, since an interior point is a steadier guide than a vertex.
 QP_ACCURACY = 0.5
