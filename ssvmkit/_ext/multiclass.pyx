@@ -9,6 +9,8 @@ from ssvmkit._ext.sink cimport Sink, sink_row
 
 import numpy as np
 
+from ssvmkit._ext.class_blocks import ClassBlocks
+
 
 @cython.final
 cdef class MulticlassOracle(Oracle):
@@ -30,11 +32,21 @@ cdef class MulticlassOracle(Oracle):
         code_sizes = np.ones(X.rows.n_rows, dtype=np.int64)
         super().__init__(n_classes * n_states * X.rows.n_columns, code_sizes, true_codes)
 
+    def blocks(self, masses, n_threads, seed):
+        n_multipliers = self.n_examples * self.n_classes * self.n_states
+        # A multiplier for every class is worth keeping while they take about the room of X.
+        if self.X.rows.starts == NULL or n_multipliers > 4 * self.X.rows.starts[self.n_examples]:
+            return None
+        return ClassBlocks(self, self.X, masses, n_threads, seed)
+
     cdef inline double _score(self, Py_ssize_t i, const double* w, Py_ssize_t code) noexcept nogil:
         return row_dot(&self.X.rows, i, w + code * self.X.rows.n_columns)
 
+    cdef inline int32_t _class_of(self, int32_t code) noexcept nogil:
+        return code if self.n_states == 1 else code // <int32_t>self.n_states
+
     cdef inline double _cost(self, Py_ssize_t i, Py_ssize_t label) noexcept nogil:
-        cdef Py_ssize_t truth = self.truth[i] // self.n_states
+        cdef Py_ssize_t truth = self._class_of(self.truth[i])
         return self.costs[truth, label] if self.has_costs else label != truth
 
     cdef double _best_state(
@@ -65,10 +77,10 @@ cdef class MulticlassOracle(Oracle):
     cdef void complete(
         self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
     ) noexcept nogil:
-        self._best_state(i, w, code[0] // self.n_states, code)
+        self._best_state(i, w, self._class_of(code[0]), code)
 
     cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil:
-        return self._cost(i, code[0] // self.n_states)
+        return self._cost(i, self._class_of(code[0]))
 
     cdef void features(
         self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch

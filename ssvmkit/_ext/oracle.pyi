@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ssvmkit._ext.blocks import Blocks
+
 class Oracle:
     n_examples: int
     n_weights: int
@@ -15,3 +17,4 @@ class Oracle:
         true_codes: ArrayLike | None,
         scratch_bytes: int = 0,
     ) -> None: ...
+    def blocks(self, masses: NDArray[np.float64], n_threads: int, seed: int) -> Blocks | None: ...

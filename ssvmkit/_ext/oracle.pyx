@@ -22,6 +22,10 @@ cdef class Oracle:
             self.true_codes = padded[:starts[self.n_examples]]
             self.true_codes[:] = np.ravel(true_codes)
 
+    def blocks(self, masses, n_threads, seed):
+        """Optional. Return `Blocks` that suit Frank-Wolfe better than the general working sets."""
+        return None
+
     cdef void set_weights(self, const double* w) noexcept nogil:
         pass
 

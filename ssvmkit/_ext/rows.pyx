@@ -1,5 +1,7 @@
 """Feature rows, dense or CSR, for the kernels."""
 
+from ssvmkit._ext.sink cimport ADD, CLEAR, Sink, sink_row
+
 import numpy as np
 
 
@@ -25,3 +27,16 @@ cdef class Matrix:
         if (matrix.data != 1).any():
             self.rows.values = &values[0]
             self.arrays.append(values)
+
+    def squared_lengths(self):
+        """Return each row's dot product with itself. Repeated columns add up, as in SciPy."""
+        cdef double[::1] squares = np.empty(self.rows.n_rows)
+        cdef double[::1] spread = np.zeros(self.rows.n_columns)
+        cdef Sink add = Sink(ADD, &spread[0], 0), clear = Sink(CLEAR, &spread[0], 0)
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(self.rows.n_rows):
+                sink_row(&add, 0, &self.rows, row, 1)
+                squares[row] = row_dot(&self.rows, row, &spread[0])
+                sink_row(&clear, 0, &self.rows, row, 1)
+        return np.asarray(squares)

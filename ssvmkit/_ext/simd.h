@@ -22,12 +22,6 @@ SSVM_CLONES static double dense_dot(const double *a, const double *b, ptrdiff_t 
            ((part[1] + part[5]) + (part[3] + part[7])) + rest;
 }
 
-/* dots[r] = a[r] . b for the rows of a. */
-SSVM_CLONES static void dense_dots(const double *a, ptrdiff_t n_rows, const double *b,
-                                   ptrdiff_t n, double *dots) {
-    for (ptrdiff_t r = 0; r < n_rows; r++) dots[r] = dense_dot(a + r * n, b, n);
-}
-
 SSVM_CLONES static void dense_add(double *__restrict total, double scale,
                                   const double *__restrict a, ptrdiff_t n) {
     for (ptrdiff_t i = 0; i < n; i++) total[i] += scale * a[i];

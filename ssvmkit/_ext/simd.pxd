@@ -1,6 +1,3 @@
 cdef extern from "simd.h" nogil:
     double dense_dot(const double* a, const double* b, Py_ssize_t n) noexcept
     void dense_add(double* total, double scale, const double* a, Py_ssize_t n) noexcept
-    void dense_dots(
-        const double* a, Py_ssize_t n_rows, const double* b, Py_ssize_t n, double* dots
-    ) noexcept

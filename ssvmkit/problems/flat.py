@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from ssvmkit._ext.rows import Matrix
 from ssvmkit.problems.stacked import _first_fault
 
 
-def check_rows(X: Any, n_features: int | None = None) -> Any:
+def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") -> Any:
     """Return X as a float64 array or CSR matrix, with the training columns if there are any."""
     plain = type(X) in (np.ndarray, sparse.csr_array, sparse.csr_matrix)
     if not (plain and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape):
@@ -18,8 +19,7 @@ def check_rows(X: Any, n_features: int | None = None) -> Any:
         )
     if n_features is not None and X.shape[1] != n_features:
         raise ValueError(
-            f"X has {X.shape[1]} features, but the model is expecting {n_features} features "
-            "as input"
+            f"X has {X.shape[1]} features, but {owner} is expecting {n_features} features as input"
         )
     if not sparse.issparse(X):
         X = np.ascontiguousarray(X)
@@ -40,11 +40,7 @@ def as_row(x: Any) -> Any:
 def total_variance(X: Any, sample_weight: np.ndarray) -> float:
     """Return the weighted mean squared distance of the checked rows from their mean."""
     shares = sample_weight / sample_weight.sum()
-    if sparse.issparse(X):
-        squares = type(X)((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
-    else:
-        squares = np.einsum("ij,ij->i", X, X)
-    mean, mean_square = shares @ X, shares @ squares
+    mean, mean_square = shares @ X, shares @ Matrix(X).squared_lengths()
     variance = mean_square - mean @ mean
     # Equal rows leave only rounding error, and their length is then the only scale there is.
     return float(variance if variance > 1e-12 * mean_square else mean_square)

@@ -59,7 +59,7 @@ class Multiclass(CompiledProblem):
         tags.input_tags.sparse = True
 
     def check_inputs(self, X: Any) -> Any:
-        return check_rows(X, getattr(self, "n_features_in_", None))
+        return check_rows(X, getattr(self, "n_features_in_", None), type(self).__name__)
 
     def check_outputs(self, X: Any, y: Any) -> NDArray[Any]:
         y = as_examples("y", y)
@@ -138,7 +138,7 @@ class Multiclass(CompiledProblem):
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         losses = self._losses(y, self._best_codes(w, X, n_threads) // self._n_states())
-        return -float(np.average(losses, weights=self.example_weights(y, sample_weight)))
+        return -float(np.average(losses, weights=sample_weight))
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         predicted = self._best_codes(w, X, n_threads) // self._n_states()

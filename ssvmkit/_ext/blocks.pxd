@@ -1,0 +1,36 @@
+# The dual of a structural SVM has one block of multipliers per example: alpha_i(y) >= 0 for each
+# output y, summing to the example's mass, C s_i. The weights follow from them, as
+#
+#     w = sum_i sum_y alpha_i(y) (Psi(x_i, y_i) - Psi(x_i, y)).
+#
+# An output's score is Delta(y_i, y) + w . (Psi(x_i, y) - Psi(x_i, y_i)), the gradient of the dual
+# in its multiplier. A block's gap is sum_y alpha_i(y) (best score - score of y).
+#
+# A subclass chooses how to store the blocks, and how to improve one.
+
+from libc.stdint cimport int64_t, uint64_t
+
+
+cdef class Blocks:
+    cdef Py_ssize_t n_examples, n_visits
+    cdef int n_threads
+    cdef const double[::1] masses
+    cdef double[::1] w
+    cdef const double[::1] point  # where `hinge` looks; laid out like w
+    cdef double[::1] gaps, hinges
+    cdef int64_t[::1] order
+    cdef uint64_t random_state
+    cdef bint searching
+
+    # Optional. Called on one thread before each pass that searches all outputs.
+    cdef int prepare(self) except -1
+
+    # Return the best score at `point`. Runs on several threads, each with other examples.
+    cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil
+
+    # Improve block i, update w, and return the block's gap before the step. Unless `search`,
+    # it need consider only the outputs that it has met. The gap is infinite if features overflow.
+    cdef double step(self, Py_ssize_t i, bint search) noexcept nogil
+
+    cdef double _sweep(self, double mean_gap, bint search) except? -1
+    cdef uint64_t _random(self) noexcept nogil

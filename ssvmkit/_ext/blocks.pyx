@@ -1,0 +1,112 @@
+"""Passes over the blocks of the dual. blocks.pxd states the contract.
+
+Hinges are found on many threads and added in a fixed order, and steps are taken on one thread,
+so every result is the same on any number of threads.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+
+from ssvmkit._ext.parallel cimport run_tasks
+
+import numpy as np
+
+# The chance of a visit for a block without a gap, since others' steps may have given it one.
+cdef double LEAST_CHANCE = 0.1
+
+
+cdef class Blocks:
+    def __init__(self, Py_ssize_t n_weights, masses, int n_threads, uint64_t seed):
+        """Start with each example's mass on its truth, and so at w = 0."""
+        self.n_examples = len(masses)
+        self.n_threads = n_threads
+        self.masses = masses
+        self.w = np.zeros(n_weights)
+        self.gaps = np.zeros(self.n_examples)
+        self.hinges = np.zeros(self.n_examples)
+        self.order = np.zeros(self.n_examples, dtype=np.int64)
+        self.random_state = seed
+
+    def weights(self):
+        """Return a copy of w."""
+        return np.array(self.w)
+
+    def half_square(self):
+        """Return 1/2 |w|^2."""
+        return 0.5 * float(np.dot(self.w, self.w))
+
+    def risk(self, point=None):
+        """Return the sum of mass times hinge at the point, or at w, and note the argmaxes."""
+        self.point = self.w if point is None else point
+        if self.point.shape[0] != self.w.shape[0]:
+            raise ValueError(f"expected {self.w.shape[0]} weights, got {self.point.shape[0]}")
+        self.prepare()
+        run_tasks(_hinge_task, <void*>self, _task_count(self.n_examples), self.n_threads)
+        return float(np.dot(self.masses, self.hinges))
+
+    def explore(self):
+        """Visit each block once, and give it the argmax at the w of that moment."""
+        self.point = self.w
+        self.prepare()
+        self._sweep(0, True)
+
+    def improve(self, double enough, int max_sweeps):
+        """Sweep without argmaxes until the blocks' gaps sum to at most `enough`. Return it."""
+        cdef double gap = 0
+        for _ in range(max_sweeps):
+            gap = self._sweep(gap / self.n_examples, False)
+            if not enough < gap < INFINITY:
+                break
+        return gap
+
+    cdef int prepare(self) except -1:
+        return 0
+
+    cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil:
+        return 0
+
+    cdef double step(self, Py_ssize_t i, bint search) noexcept nogil:
+        return 0
+
+    cdef double _sweep(self, double mean_gap, bint search) except? -1:
+        """Visit blocks in random order, each with a chance of about its gap over `mean_gap`."""
+        cdef Py_ssize_t i, place
+        cdef double gap = 0
+        self.n_visits = 0
+        self.searching = search
+        with nogil:
+            for i in range(self.n_examples):
+                if (self._random() * 2.0**-32 - LEAST_CHANCE) * mean_gap > self.gaps[i]:
+                    continue
+                if self.masses[i] > 0:
+                    place = (self._random() * (self.n_visits + 1)) >> 32
+                    self.order[self.n_visits] = self.order[place]
+                    self.order[place] = i
+                    self.n_visits += 1
+        run_tasks(_step_task, <void*>self, _task_count(self.n_visits), 1)
+        for i in range(self.n_examples):
+            gap += self.gaps[i]
+        return gap
+
+    cdef uint64_t _random(self) noexcept nogil:
+        """Return 32 random bits, from Knuth's 64-bit linear congruential generator."""
+        self.random_state = self.random_state * 6364136223846793005ULL + 1442695040888963407ULL
+        return self.random_state >> 32
+
+
+cdef inline Py_ssize_t _task_count(Py_ssize_t n_visits) noexcept nogil:
+    return min(n_visits, 64 + n_visits // 64)
+
+
+cdef void _hinge_task(void* blocks, Py_ssize_t task, int thread) noexcept nogil:
+    cdef Py_ssize_t i, n = (<Blocks>blocks).n_examples, n_tasks = _task_count(n)
+    for i in range(task * n // n_tasks, (task + 1) * n // n_tasks):
+        if (<Blocks>blocks).masses[i] > 0:
+            (<Blocks>blocks).hinges[i] = (<Blocks>blocks).hinge(i, thread)
+
+
+cdef void _step_task(void* blocks, Py_ssize_t task, int _thread) noexcept nogil:
+    cdef Py_ssize_t i, visit, n = (<Blocks>blocks).n_visits, n_tasks = _task_count(n)
+    for visit in range(task * n // n_tasks, (task + 1) * n // n_tasks):
+        i = (<Blocks>blocks).order[visit]
+        (<Blocks>blocks).gaps[i] = (<Blocks>blocks).step(i, (<Blocks>blocks).searching)

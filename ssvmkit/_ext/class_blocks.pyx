@@ -1,0 +1,140 @@
+"""Blocks for classes over sparse rows, each solved exactly (Keerthi et al. 2008).
+
+Psi(x, c) is x in the c-th row of the weights. Here the weights are kept transposed, so that one
+stored feature's weights for all the classes are next to each other.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, isfinite
+from libc.stdint cimport int32_t
+
+from ssvmkit._ext.blocks cimport Blocks
+from ssvmkit._ext.lanes cimport score_rows
+from ssvmkit._ext.oracle cimport Oracle
+from ssvmkit._ext.rows cimport Matrix
+from ssvmkit._ext.sink cimport ADD, Sink, sink_strided_row
+
+import numpy as np
+
+
+@cython.final
+cdef class ClassBlocks(Blocks):
+    cdef Oracle oracle
+    cdef Matrix X
+    cdef Py_ssize_t n_classes
+    cdef double[:, ::1] alphas, scores
+    cdef const double[::1] squares
+    cdef int32_t[::1] truths
+
+    def __init__(self, Oracle oracle not None, Matrix X not None, masses, int n_threads, seed):
+        """Take an oracle whose code is one class, and that needs no scratch."""
+        super().__init__(oracle.n_weights, masses, n_threads, seed)
+        self.oracle, self.X = oracle, X
+        self.n_classes = oracle.n_weights // X.rows.n_columns
+        self.truths = oracle.true_codes.copy()
+        self.alphas = alphas = np.zeros((self.n_examples, self.n_classes))
+        alphas[np.arange(self.n_examples), oracle.true_codes] = masses
+        self.scores = np.zeros((n_threads, self.n_classes + 16))  # no shared cache lines
+        self.squares = X.squared_lengths()
+
+    def weights(self):
+        return np.reshape(self.w, (-1, self.n_classes)).T.flatten()
+
+    def risk(self, point=None):
+        if point is not None:
+            point = np.reshape(point, (self.n_classes, -1)).T.ravel()
+        return Blocks.risk(self, point)
+
+    def expected_loss(self):
+        """Return the sum of multiplier times loss."""
+        cdef Py_ssize_t i
+        cdef int32_t c
+        cdef double total = 0
+        for i in range(self.n_examples):
+            for c in range(self.n_classes):
+                if self.alphas[i, c] > 0:
+                    total += self.alphas[i, c] * self._loss(i, c)
+        return total
+
+    def follow_truth(self):
+        """Hand the multiplier of each old truth to the new one."""
+        cdef Py_ssize_t i
+        cdef int32_t old, new
+        for i in range(self.n_examples):
+            old, new = self.truths[i], self.oracle.truth[i]
+            if old != new:
+                self._add(i, old, self.alphas[i, old] - self.masses[i])
+                self._add(i, new, self.masses[i] - self.alphas[i, old])
+                self.alphas[i, new] += self.alphas[i, old]
+                self.alphas[i, old] = 0
+                self.truths[i] = new
+
+    cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil:
+        return self._score(i, &self.point[0], &self.scores[thread, 0])
+
+    cdef double step(self, Py_ssize_t i, bint search) noexcept nogil:
+        cdef double* alpha = &self.alphas[i, 0]
+        cdef double* score = &self.scores[0, 0]
+        cdef double best = self._score(i, &self.w[0], score), gap = 0, move, moved = 0
+        cdef Py_ssize_t c, truth = self.truths[i]
+        for c in range(self.n_classes):
+            score[c] -= best
+            gap -= alpha[c] * score[c]
+        if not isfinite(self.squares[i]):
+            return INFINITY
+        if not gap > 0:
+            return 0
+        # An empty row has no curvature, and the least one stands in for it.
+        cdef double square = max(self.squares[i], 1e-200)
+        cdef double level = _water_level(self.n_classes, alpha, score, square)
+        for c in range(self.n_classes):
+            move = max(-alpha[c], (score[c] - level) / square)
+            if c != truth and move != 0:
+                alpha[c] += move
+                moved += move
+                self._add(i, c, -move)
+        alpha[truth] = max(0.0, alpha[truth] - moved)
+        self._add(i, truth, moved)
+        return gap
+
+    cdef double _score(self, Py_ssize_t i, const double* w, double* score) noexcept nogil:
+        """Write each class's score, and return the best."""
+        score_rows(&self.X.rows, i, 1, w, self.n_classes, score)
+        cdef double true_score = score[self.truths[i]], best = 0
+        cdef int32_t c
+        for c in range(self.n_classes):
+            score[c] += self._loss(i, c) - true_score
+            best = max(best, score[c])
+        return best
+
+    cdef inline double _loss(self, Py_ssize_t i, int32_t c) noexcept nogil:
+        return self.oracle.loss(i, &c, NULL)
+
+    cdef inline void _add(self, Py_ssize_t i, Py_ssize_t c, double scale) noexcept nogil:
+        cdef Sink sink = Sink(ADD, &self.w[0], 0)
+        sink_strided_row(&sink, c, self.n_classes, &self.X.rows, i, scale)
+
+
+cdef double _water_level(
+    Py_ssize_t n, const double* alpha, const double* score, double square
+) noexcept nogil:
+    """Return the level at which the moves max(-alpha, (score - level) / square) sum to 0.
+
+    This projects onto a simplex (Michelot 1986): the level rises until no more classes empty.
+    The best score is 0.
+    """
+    cdef Py_ssize_t c, n_kept, n_before = n + 1
+    cdef double total, level = 0
+    for c in range(n):
+        level -= alpha[c] * square
+    while True:
+        total, n_kept = 0, 0
+        for c in range(n):
+            if score[c] - level >= -alpha[c] * square:
+                total += score[c]
+                n_kept += 1
+            else:
+                total -= alpha[c] * square
+        if n_kept >= n_before or n_kept == 0:
+            return level
+        level, n_before = total / n_kept, n_kept

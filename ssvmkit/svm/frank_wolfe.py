@@ -1,0 +1,61 @@
+"""Block-coordinate Frank-Wolfe on the dual (Lacoste-Julien et al. 2013).
+
+The dual has one simplex of multipliers per example, and is improved one example at a time. As in
+Osokin et al. (2016), steps are pairwise, examples are sampled by their share of the gap, and past
+argmaxes are cached. An iteration takes many cheap steps among the cached outputs. Then one pass
+of argmaxes, at a fixed w and on all threads, gives the true objective and new outputs to cache.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ssvmkit._validation import Floats
+from ssvmkit.svm.duals import make_dual
+from ssvmkit.svm.risk import Risk
+from ssvmkit.svm.solver import Progress
+
+MAX_SWEEPS = 50
+# Iterations without progress after which rounding must be what holds the gap open.
+STALL = 100
+
+
+class FrankWolfe:
+    def __init__(self, risk: Risk, C: float, rng: np.random.Generator) -> None:
+        self.dual = make_dual(risk, C, seed=int(rng.integers(2**63)))
+        self.is_new = True
+
+    def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
+        dual = self.dual
+        objective = _finite(0.5 * float(w @ w) + dual.risk(w))
+        best = Progress(w, objective, max(0.0, dual.value()))
+        if best.gap <= tol:
+            yield best
+        if self.is_new and not w.any():
+            # The argmaxes at w = 0 say little. Better ones come from a w that learns as it goes.
+            dual.explore()
+        self.is_new = False
+
+        gap, stalled = best.objective - best.bound, 0
+        while stalled < STALL:
+            before = best
+            _finite(dual.blocks.improve(dual.cache_accuracy * gap, MAX_SWEEPS))
+            best = best._replace(bound=max(best.bound, _finite(dual.value())))
+            if best.gap > tol:
+                objective = _finite(dual.blocks.half_square() + dual.risk())
+                if objective < best.objective:
+                    best = Progress(dual.blocks.weights(), objective, best.bound)
+                gap = objective - best.bound
+            closed = (before.objective - before.bound) - (best.objective - best.bound)
+            stalled = 0 if closed > 1e-6 * (best.objective - best.bound) else stalled + 1
+            yield best
+
+    def shift_truth(self, change: Floats) -> None:
+        self.dual.follow_truth()
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError("the objective overflows float64: scale the features down")
+    return value
