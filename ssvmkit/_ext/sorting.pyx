@@ -135,3 +135,20 @@ def top_items(const double[:, ::1] scores, Py_ssize_t k):
         for row in range(scores.shape[0] if k else 0):
             select_top(&scores[row, 0], n, k, &top[row, 0], &scratch[0])
     return result
+
+
+def rank_items(const double[:, ::1] scores, const unsigned char[:, ::1] wanted):
+    """Rank each row's wanted items, from 1 for the worst. The others get NaN."""
+    cdef Py_ssize_t row, place, rank, n = scores.shape[1]
+    cdef Scored* ranked
+    result = np.full((scores.shape[0], n), np.nan)
+    cdef double[:, ::1] ranks = result
+    cdef unsigned char[::1] scratch = np.empty(sorting_bytes(n), dtype=np.uint8)
+    with nogil:
+        for row in range(scores.shape[0]):
+            ranked, rank = sort_scores(&scores[row, 0], n, &scratch[0]), 0
+            for place in range(n - 1, -1, -1):
+                if wanted[row, ranked[place].item]:
+                    rank += 1
+                    ranks[row, ranked[place].item] = rank
+    return result

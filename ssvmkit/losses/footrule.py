@@ -1,0 +1,87 @@
+"""Spearman's footrule."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from ssvmkit._validation import Floats, Ints, require_memory
+from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
+from ssvmkit.losses.outputs import reject_rows
+
+_MAX_EMBEDDED_ITEMS = 16
+
+
+class Footrule(OrderLoss):
+    """Spearman's footrule, sum_i |true rank of i - predicted rank of i|, on complete orders.
+
+    Tied items share their mean rank. Decoding is exact: it assigns items to ranks (Dwork, Kumar,
+    Naor and Sivakumar 2001). Given `items`, they come as they do in the best complete order.
+
+    Args:
+        normalize: Whether to divide by the greatest distance, floor(items^2 / 2).
+    """
+
+    def __init__(self, normalize: bool = True) -> None:
+        self.normalize = normalize
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Floats:
+        Y = super().check_outputs(Y, name)
+        reject_rows(np.isnan(Y), Y, name, "rank every item (Kendall takes partial orders)")
+        return Y
+
+    def paired(self, Y_true: Floats, Y_pred: Floats, n_threads: int = 1) -> Floats:
+        check_same_items(Y_true, Y_pred)
+        steps = np.abs(_half_steps(Y_true) - _half_steps(Y_pred))
+        return steps.sum(axis=1) / self._steps_per_unit(Y_true.shape[1])
+
+    def embed(self, Y: Floats) -> Any:
+        return _rank_marks(Y) if self.n_items_ <= _MAX_EMBEDDED_ITEMS else None
+
+    def embed_predictions(self, Y: Floats) -> Floats:
+        steps = np.abs(_half_steps(Y)[:, :, None] - np.arange(2 * self.n_items_ - 1))
+        return steps.reshape(len(Y), -1) / self._steps_per_unit(self.n_items_)
+
+    def decode_embedding(
+        self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
+    ) -> Floats:
+        return self._sort(_assign(estimates, self.n_items_), items)
+
+    def decode_weights(
+        self, alpha: Floats, Y: Floats, n_threads: int = 1, items: Mask | None = None
+    ) -> Floats:
+        n = self.n_items_
+        require_memory(80 * n * n, f"Assigning {n:,} items to ranks", "use RankLoss, which sorts")
+        marks, at_once = _rank_marks(Y), max(1, 2**16 // n**2)
+        ranks = np.empty((len(alpha), n))
+        for first in range(0, len(alpha), at_once):
+            ranks[first : first + at_once] = _assign(alpha[first : first + at_once] @ marks, n)
+        return self._sort(ranks, items)
+
+    def _steps_per_unit(self, n_items: int) -> int:
+        return 2 * max(1, n_items**2 // 2) if self.normalize else 2
+
+
+def _half_steps(Y: Floats) -> Ints:
+    """Return twice each item's mean rank, counted from 0."""
+    return net_wins(Y).astype(np.int64) + (Y.shape[1] - 1)
+
+
+def _rank_marks(Y: Floats) -> sparse.csr_array:
+    """Return a row per order, with a 1 for each item in the column of that item and its rank."""
+    n = Y.shape[1]
+    columns = _half_steps(Y) + np.arange(n) * (2 * n - 1)
+    starts = np.arange(len(Y) + 1) * n
+    return sparse.csr_array((np.ones(Y.size), columns.ravel(), starts), (len(Y), n * (2 * n - 1)))
+
+
+def _assign(weighted_marks: Floats, n_items: int) -> Floats:
+    """Return the ranks with the least weighted distance to the marks."""
+    marks = weighted_marks.reshape(-1, n_items, 2 * n_items - 1)
+    # |t - p| = 2 max(0, p - t) + t - p. The first term is a double running sum. Of the rest,
+    # only p times the item's total weight depends on the rank, and all items have the same total.
+    costs = np.zeros((len(marks), n_items, n_items))
+    costs[:, :, 1:] = marks.cumsum(axis=2).cumsum(axis=2)[:, :, 1::2]
+    ranks = [linear_sum_assignment(each)[1] for each in costs]
+    return np.array(ranks, dtype=np.float64).reshape(-1, n_items)

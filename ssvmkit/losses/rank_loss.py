@@ -1,0 +1,186 @@
+"""Losses that add up over the pairs of items in the wrong order."""
+
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._ext.preferences import MAX_EXACT_ITEMS, order_by_pairs, order_by_ratings
+from ssvmkit._rankings import Rankings, ratio, swapped_pairs
+from ssvmkit._validation import Floats, Ints, require_memory
+from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins, unranked_last
+
+
+class _PairLoss(OrderLoss):
+    """sum_ij gamma_ij (1 - sign(f_i - f_j)) / 2, with gamma_ij > 0 where i is rated above j.
+
+    That is half of sum(gamma), minus half of the net preferences gamma_ij - gamma_ji that f
+    follows. The best f for a weighted sum of such losses solves a minimum feedback arc set.
+    """
+
+    _signs_only: bool
+
+    def __init__(self, normalize: bool = True) -> None:
+        self.normalize = normalize
+
+    def _totals(self, truth: Rankings) -> Floats:
+        """Return each truth's sum of gamma."""
+        raise NotImplementedError
+
+    def _wrong(self, truth: Rankings, predicted: Rankings) -> Floats:
+        """Return each truth's sum of gamma over the pairs in the wrong order."""
+        raise NotImplementedError
+
+    def _scales(self, truth: Rankings) -> Floats:
+        return ratio(1.0, self._totals(truth)) if self.normalize else np.ones(len(truth))
+
+    def _values(self, truth: Rankings, scores: Floats) -> Floats:
+        wrong = self._wrong(truth, Rankings(unranked_last(scores), truth.starts))
+        return ratio(wrong, self._totals(truth)) if self.normalize else wrong
+
+    def paired(self, Y_true: Floats, Y_pred: Floats, n_threads: int = 1) -> Floats:
+        check_same_items(Y_true, Y_pred)
+        truth, rated = _rated_part(Y_true)
+        return self._values(truth, Y_pred.take(rated))
+
+    def table(self, Y_true: Floats, Y_pred: Floats, n_threads: int = 1) -> Floats:
+        check_same_items(Y_true, Y_pred)
+        truth, rated = _rated_part(Y_true)
+        items = rated % Y_true.shape[1]
+        costs = np.empty((len(Y_true), len(Y_pred)))
+        for column, scores in enumerate(Y_pred):
+            costs[:, column] = self._values(truth, scores[items])
+        return costs
+
+    @property
+    def _has_embedding(self) -> bool:
+        return self.n_items_ <= MAX_EXACT_ITEMS
+
+    @property
+    def exact_decoder(self) -> bool:  # type: ignore[override]
+        return hasattr(self, "n_items_") and self._has_embedding
+
+    def default_candidates(self, Y: Floats) -> Ints:
+        return np.arange(0)  # the kernel itself compares its order with the training outputs
+
+    def scored_items(self, Y_true: Floats) -> Mask | None:
+        rated = ~np.isnan(Y_true)
+        return None if rated.all() else rated
+
+    def embed(self, Y: Floats) -> Any:
+        if not self._has_embedding:
+            return None
+        truth = _rated_part(Y)[0]
+        parts = np.column_stack([self._true_parts(Y), self._totals(truth)])
+        return parts * self._scales(truth)[:, None]
+
+    def embed_predictions(self, Y: Floats) -> Floats:
+        return np.column_stack([-self._predicted_parts(Y), np.ones(len(Y))]) / 2
+
+    def _true_parts(self, Y: Floats) -> Floats:
+        i, j = np.tril_indices(self.n_items_, -1)
+        gaps = np.nan_to_num(Y[:, i] - Y[:, j])
+        return np.sign(gaps) if self._signs_only else gaps
+
+    def _predicted_parts(self, Y: Floats) -> Any:
+        i, j = np.tril_indices(self.n_items_, -1)
+        wins = net_wins(Y)
+        return np.sign(wins[:, i] - wins[:, j])
+
+    def decode_embedding(
+        self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
+    ) -> Floats:
+        return order_by_pairs(estimates, self._wanted(items, len(estimates)), n_threads)
+
+    def decode_weights(
+        self, alpha: Floats, Y: Floats, n_threads: int = 1, items: Mask | None = None
+    ) -> Floats:
+        wanted = self._wanted(items, len(alpha))
+        size = int(wanted.sum(axis=1).max(initial=0))
+        require_memory(
+            8 * (size * (size + len(Y)) * min(n_threads, len(alpha)) + wanted.size),
+            f"Ordering {size:,} items by their pairs",
+            "pass a shortlist as items, or a lower n_jobs",
+        )
+        weights = alpha * self._scales(_rated_part(Y)[0])
+        return order_by_ratings(weights, Y, self._signs_only, wanted, n_threads)
+
+
+class RankLoss(_PairLoss):
+    """The rank loss on ratings (Duchi, Mackey and Jordan 2010; Ciliberto, Rudi and Rosasco 2016).
+
+        Delta(r, f) = sum_ij max(0, r_i - r_j) (1 - sign(f_i - f_j)) / 2
+
+    over the pairs of items that r rates. Unrated items are NaN, or the zeros of a sparse matrix.
+    Decoding is exact for up to 16 items, or if no training rating is missing. Otherwise a greedy
+    order is improved by moving single items, and is never worse than the best training output.
+
+    Args:
+        normalize: Whether to divide by sum_ij max(0, r_i - r_j), so that the best order has
+            loss 0, a random one 1/2 and the worst 1.
+    """
+
+    _signs_only = False
+
+    def initialize(self, Y: Floats) -> None:
+        super().initialize(Y)
+        # Without gaps, the net preferences are differences of mean ratings, and sorting is exact.
+        self.complete_ = not np.isnan(Y).any()
+
+    @property
+    def _has_embedding(self) -> bool:
+        return self.complete_ or super()._has_embedding
+
+    def _totals(self, truth: Rankings) -> Floats:
+        return _followed(truth, truth)
+
+    def _wrong(self, truth: Rankings, predicted: Rankings) -> Floats:
+        return np.maximum(self._totals(truth) - _followed(truth, predicted), 0) / 2
+
+    def _true_parts(self, Y: Floats) -> Floats:
+        return Y - Y.mean(axis=1, keepdims=True) if self.complete_ else super()._true_parts(Y)
+
+    def _predicted_parts(self, Y: Floats) -> Any:
+        return net_wins(Y) if self.complete_ else super()._predicted_parts(Y)
+
+    def decode_embedding(
+        self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
+    ) -> Floats:
+        if self.complete_:
+            return self._sort(estimates[:, :-1], items)
+        return super().decode_embedding(estimates, n_threads, items)
+
+
+class Kendall(_PairLoss):
+    """Kendall's distance: the pairs that the truth orders one way and the prediction the other.
+
+    The truth may have ties and unrated items (NaN, or the zeros of a sparse matrix), and such
+    pairs do not count. A tie in the prediction counts as half. Decoding finds the weighted Kemeny
+    order: exactly for up to 16 items, and otherwise by the search that `RankLoss` uses.
+
+    Args:
+        normalize: Whether to divide by the number of pairs that the truth orders. For complete
+            orders that gives (1 - tau) / 2.
+    """
+
+    _signs_only = True
+
+    def _totals(self, truth: Rankings) -> Floats:
+        return truth.comparisons.n_pairs
+
+    def _wrong(self, truth: Rankings, predicted: Rankings) -> Floats:
+        return swapped_pairs(truth, predicted)
+
+
+def _rated_part(Y: Floats) -> tuple[Rankings, Ints]:
+    """Return the rated entries of each row, and their flat indices."""
+    rated = np.flatnonzero(Y == Y)
+    return Rankings(
+        Y.take(rated), np.searchsorted(rated, np.arange(len(Y) + 1) * Y.shape[1])
+    ), rated
+
+
+def _followed(truth: Rankings, order: Rankings) -> Floats:
+    """Return sum_{i < j} (r_i - r_j) sign(f_i - f_j), which is sum_i r_i net_wins(f)_i."""
+    # Net wins add up to zero, so taking off each first rating changes only the rounding.
+    firsts = truth.values[np.repeat(truth.starts[:-1], truth.sizes)]
+    return truth.sums((truth.values - firsts) * order.comparisons.net_wins)

@@ -1,0 +1,103 @@
+"""Losses that weigh the first places of an order most. Sorting decodes them exactly."""
+
+from numbers import Real
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ssvmkit._rankings import Rankings, log_discounts, ndcgs, normalised_gains, precision_shortfalls
+from ssvmkit._validation import Floats, check_integer
+from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, row_rankings, unranked_last
+
+
+class _PlaceLoss(OrderLoss):
+    """The best possible value, minus sum_i gain_i * discount(the place of item i)."""
+
+    def _gains(self, Y: Floats) -> tuple[Floats, Floats]:
+        """Return each item's gain, and each truth's best possible value."""
+        raise NotImplementedError
+
+    def _discounts(self, Y: Floats) -> Floats:
+        """Return the discounts of the places that count."""
+        raise NotImplementedError
+
+    def embed(self, Y: Floats) -> Floats:
+        return np.column_stack(self._gains(Y))
+
+    def embed_predictions(self, Y: Floats) -> Floats:
+        # Tied items share the discounts of their places.
+        so_far = np.concatenate([[0], np.cumsum(self._discounts(Y))])
+        first = rankdata(-unranked_last(Y), "min", axis=1).astype(np.intp) - 1
+        end = rankdata(-unranked_last(Y), "max", axis=1).astype(np.intp)
+        shares = (so_far.take(end, mode="clip") - so_far.take(first, mode="clip")) / (end - first)
+        return np.column_stack([np.where(np.isnan(Y), 0, -shares), np.ones(len(Y))])
+
+    def decode_embedding(
+        self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
+    ) -> Floats:
+        return self._sort(estimates[:, :-1], items)
+
+
+class PrecisionAtK(_PlaceLoss):
+    """min(1, relevant items / k) - precision@k, which is 0 for the best order.
+
+    The prediction orders every item by its estimated chance of being relevant.
+
+    Args:
+        k: The number of places that count.
+        threshold: An item with a grade above this is relevant. An unrated one is not.
+    """
+
+    def __init__(self, k: int = 5, threshold: float = 0.0) -> None:
+        self.k = k
+        self.threshold = threshold
+
+    def paired(self, Y_true: Floats, Y_pred: Floats, n_threads: int = 1) -> Floats:
+        check_same_items(Y_true, Y_pred)
+        return precision_shortfalls(self._truth(Y_true), row_rankings(Y_pred), self.k)
+
+    def _truth(self, Y: Floats) -> Rankings:
+        check_integer("k", self.k)
+        if not isinstance(self.threshold, Real) or not np.isfinite(self.threshold):
+            raise ValueError(f"threshold must be a finite number, got {self.threshold!r}")
+        return row_rankings(Y - self.threshold)
+
+    def _gains(self, Y: Floats) -> tuple[Floats, Floats]:
+        gains = self._truth(Y).relevant.reshape(Y.shape) / self.k
+        return gains, np.minimum(gains.sum(axis=1), 1)
+
+    def _discounts(self, Y: Floats) -> Floats:
+        return np.ones(min(self.k, Y.shape[1]))
+
+
+class NDCG(_PlaceLoss):
+    """1 - NDCG@k (Jarvelin and Kekalainen 2002), or 0 if no item has a grade above 0.
+
+    The prediction sorts by estimated gain / ideal DCG, which is consistent where sorting by
+    estimated gain is not (Ravikumar, Tewari and Yang 2011). An unrated item has no gain.
+
+    Args:
+        k: The number of places that count, or None for all.
+        gain: "linear" is the grade itself. "exponential" is 2^grade - 1.
+    """
+
+    def __init__(self, k: int | None = None, gain: str = "linear") -> None:
+        self.k = k
+        self.gain = gain
+
+    def paired(self, Y_true: Floats, Y_pred: Floats, n_threads: int = 1) -> Floats:
+        check_same_items(Y_true, Y_pred)
+        found = ndcgs(row_rankings(Y_true), row_rankings(Y_pred), self._depth, self.gain)
+        shortfalls = (Y_true > 0).any(axis=1) - found
+        return np.where(shortfalls > 1e-14, shortfalls, 0.0)
+
+    @property
+    def _depth(self) -> int | None:
+        return None if self.k is None else check_integer("k", self.k)
+
+    def _gains(self, Y: Floats) -> tuple[Floats, Floats]:
+        gains = normalised_gains(row_rankings(Y), self._depth, self.gain).reshape(Y.shape)
+        return gains, np.where((Y > 0).any(axis=1), 1.0, 0.0)
+
+    def _discounts(self, Y: Floats) -> Floats:
+        return log_discounts(row_rankings(Y), self._depth)
