@@ -26,6 +26,12 @@ def as_clusters(ids: Any, name: str) -> Codes:
     return np.fromiter(map(numbers.__getitem__, labels), dtype=np.int32, count=len(labels))
 
 
+def chain_links(clusters: Codes) -> Codes:
+    """Return the links from each item to the next one of its cluster."""
+    order = np.argsort(clusters, kind="stable").astype(np.int32)
+    return np.column_stack([order[:-1], order[1:]])[np.diff(clusters[order]) == 0]
+
+
 def agreement(
     keys: Sequence[Ints], responses: Sequence[Ints], weights: Floats | None = None
 ) -> dict[str, Any]:

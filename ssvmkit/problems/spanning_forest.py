@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ssvmkit._ext.forest import ForestOracle, forest_loss, spanning_forest
-from ssvmkit._partitions import as_clusters
+from ssvmkit._partitions import as_clusters, chain_links
 from ssvmkit._validation import Codes, Floats
 from ssvmkit.problems.pair_problem import PairProblem, clusters_of, mean_square_norm
 from ssvmkit.problems.pairs import Pairs, PairStack, as_edges, count_items, find_pairs
@@ -70,8 +70,7 @@ class SpanningForest(PairProblem):
         clusters = clusters_of(n_items, y, "y")
         if isinstance(x, Pairs):
             return _nearest_links(clusters, as_edges(x.edges, n_items, "edges"))[1]
-        order = np.argsort(clusters, kind="stable")
-        return np.column_stack([order[:-1], order[1:]])[np.diff(clusters[order]) == 0]
+        return chain_links(clusters)
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         given = y.given if isinstance(y, _Reachable) else y

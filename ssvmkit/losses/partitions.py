@@ -1,0 +1,93 @@
+"""A loss on partitions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvmkit._ext.clustering import cluster_rows, count_pair_errors
+from ssvmkit._partitions import as_clusters
+from ssvmkit._validation import Floats, as_examples, require_memory
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.outputs import Outputs
+
+# The most numbers to hold at once for pairs of items. A larger embedding is not formed.
+MAX_PAIR_ENTRIES = 2**24
+
+
+class PairCounting(Loss):
+    """The fraction of pairs of items that are wrongly together or apart: 1 minus the Rand index.
+
+    An output has a cluster id for each of m items, which are the same items in every example.
+    Only which ids are equal matters. Predictions number their clusters from 0.
+
+    Decoding is correlation clustering, which is NP-hard. It merges clusters greedily and moves
+    single items, in O(m^2) time, and is never worse than the best training output.
+    """
+
+    exact_decoder = False
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        Y = as_examples(name, Y)
+        rows = [as_clusters(ids, f"{name}[{row}]") for row, ids in enumerate(Y)]
+        n_items = getattr(self, "n_items_", len(rows[0]) if rows else 1)
+        for row, clusters in enumerate(rows):
+            if not 0 < len(clusters) == n_items:
+                raise ValueError(
+                    f"{name}[{row}] must have a cluster id for each of {n_items or 'one or more'} "
+                    f"items, got {len(clusters)}"
+                )
+        return np.array(rows, dtype=np.intp).reshape(len(rows), n_items)
+
+    def initialize(self, Y: Outputs) -> None:
+        self.n_items_: int = Y.shape[1]
+        self.embeds_ = len(Y) * _count_pairs(Y) <= MAX_PAIR_ENTRIES
+        require_memory(
+            64 * self.n_items_**2, f"Clustering {self.n_items_:,} items", "use fewer items"
+        )
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        if Y_true.shape != Y_pred.shape:
+            raise ValueError(
+                f"the partitions must have equal shapes, got {Y_true.shape} and {Y_pred.shape}"
+            )
+        return count_pair_errors(_codes(Y_true), _codes(Y_pred)) / _count_pairs(Y_true)
+
+    def embed(self, Y: Outputs) -> Any:
+        return np.column_stack([_together(Y), np.ones(len(Y))]) if self.embeds_ else None
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        # A pair's error is t + p - 2 t p, where t and p say whether it is together.
+        together = _together(Y)
+        return np.column_stack([1.0 - 2 * together, together.sum(axis=1)]) / _count_pairs(Y)
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        scores = 2 * estimates[:, :-1] - estimates[:, -1:]
+        return cluster_rows(scores, self.n_items_, None, n_threads).astype(np.intp)
+
+    def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
+        step = max(1, MAX_PAIR_ENTRIES // _count_pairs(Y))
+        found = np.empty_like(start)
+        for first in range(0, len(alpha), step):
+            rows = slice(first, first + step)
+            scores = sum(
+                alpha[rows, k : k + step] @ (2.0 * _together(Y[k : k + step]) - 1)
+                for k in range(0, len(Y), step)
+            )
+            found[rows] = cluster_rows(scores, Y.shape[1], _codes(start[rows]), n_threads)
+        return found
+
+
+def _count_pairs(Y: Outputs) -> int:
+    return max(1, Y.shape[1] * (Y.shape[1] - 1) // 2)
+
+
+def _codes(Y: Outputs) -> NDArray[np.int32]:
+    if Y.size and not 0 <= Y.min() <= Y.max() < Y.shape[1]:
+        raise ValueError("partitions must pass through check_outputs, which numbers their clusters")
+    return np.ascontiguousarray(Y, dtype=np.int32)
+
+
+def _together(Y: Outputs) -> NDArray[np.bool_]:
+    first, second = np.triu_indices(Y.shape[1], 1)
+    return np.ascontiguousarray(Y[:, first] == Y[:, second])
