@@ -125,10 +125,11 @@ class Motif(CompiledProblem):
             return
         X, holds_motif = self.check_inputs(X), self._holds_motif(as_labels(y))
         both = self.strands == "both"
-        for columns, bias in word_starts(X, holds_motif, sample_weight, self.width, both, rng):
-            w = np.zeros(self.n_weights_)
-            w[: columns.size], w[-1] = columns.ravel(), bias / self._bias_feature
-            yield w
+        for columns, own in word_starts(
+            X, self._own_features, holds_motif, sample_weight, self.width, both, rng
+        ):
+            background = np.zeros(self.n_weights_ - columns.size - own.size)
+            yield np.concatenate([columns.ravel(), background, own])
 
     def initial_codes(self, X: Any, y: Any, rng: np.random.Generator) -> Codes:
         starts = rng.integers(np.maximum(X.lengths - self.width + 1, 1))
@@ -140,7 +141,7 @@ class Motif(CompiledProblem):
 
     def oracle(self, X: Sequences, y: Any = None) -> MotifOracle:
         truth = None if y is None else self._true_codes(X, y, 0)
-        own = Matrix(self._own_features(X, 1))
+        own = Matrix(self._own_features(X))
         return MotifOracle(self._scanner(), X, own, self.n_weights_, truth)
 
     def encode(self, x: str, y: Any, h: Any) -> Codes:
@@ -199,12 +200,6 @@ class Motif(CompiledProblem):
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.input_tags.two_d_array = False
 
-    @property
-    def _bias_feature(self) -> float:
-        # A large feature makes the bias cheap. Otherwise the columns would share its work by
-        # turning negative, and a window of Ns, which scores 0, would beat real ones.
-        return float(self.width)
-
     def _kmer_classes(self) -> Codes:
         k = 0 if self.background_order is None else self.background_order + 1
         return kmer_classes(k, self.strands == "both")
@@ -213,11 +208,13 @@ class Motif(CompiledProblem):
         order = self.background_order if self.composition else None
         return kmer_classes(0 if order is None else min(order + 1, 3), self.strands == "both")
 
-    def _own_features(self, X: Sequences, n_threads: int) -> Floats:
+    def _own_features(self, X: Sequences, n_threads: int = 1) -> Floats:
         """Return the features that a positive has wherever its window is: composition and bias."""
         classes = self._composition_classes()
         own = np.empty((len(X), _n_classes(classes) + 1))
-        own[:, -1] = self._bias_feature
+        # A large feature makes the bias cheap. Otherwise the columns would share its work by
+        # turning negative, and a window of Ns, which scores 0, would beat real ones.
+        own[:, -1] = self.width
         if len(classes):
             fill_composition(X, classes, COMPOSITION_SCALE, own, n_threads)
         return own

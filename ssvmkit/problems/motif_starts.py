@@ -6,7 +6,7 @@ offered in the order of how well they separate the classes.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ WORDS = {7: 5, 5: 3}
 ROUNDS = 4
 # Rough motifs are grown on at most this many sequences of each class.
 SAMPLE_SIZE = 1500
+RIDGE = 10.0
 # Rough motifs whose scores correlate above this are the same start.
 SAME_MOTIF = 0.9
 
@@ -31,22 +32,23 @@ SAME_MOTIF = 0.9
 class _Rough(NamedTuple):
     separation: float
     columns: Floats
-    bias: float
+    own_weights: Floats
     scores: Floats
 
 
 def word_starts(
     sequences: Sequences,
+    own_features: Callable[[Sequences], Floats],
     holds_motif: NDArray[np.bool_],
     weights: Floats,
     width: int,
     both_strands: bool,
     rng: np.random.Generator,
-) -> Iterator[tuple[Floats, float]]:
-    """Yield (width, 4) column scores with their bias, the most promising first."""
+) -> Iterator[tuple[Floats, Floats]]:
+    """Yield (width, 4) column scores, and weights for the features that need no window."""
     weights = np.where(sequences.lengths >= width, weights, 0)
     classes = [weights * holds_motif, weights * ~holds_motif]
-    sample = _Sample(sequences, classes, width, both_strands, rng)
+    sample = _Sample(sequences, own_features, classes, width, both_strands, rng)
     sources = [
         (_enriched_words(sequences, classes, min(k, width), both_strands), count)
         for k, count in WORDS.items()
@@ -57,7 +59,7 @@ def word_starts(
         for rough in sorted(map(sample.grow, words), key=lambda rough: -rough.separation):
             if all(np.mean(rough.scores * other) < SAME_MOTIF for other in offered):
                 offered.append(rough.scores)
-                yield rough.columns, rough.bias
+                yield rough.columns, rough.own_weights
 
 
 def _enrichment(positive_share: Floats, negative_share: Floats) -> Floats:
@@ -88,6 +90,7 @@ class _Sample:
     def __init__(
         self,
         sequences: Sequences,
+        own_features: Callable[[Sequences], Floats],
         classes: list[Floats],
         width: int,
         both_strands: bool,
@@ -99,31 +102,47 @@ class _Sample:
         self.positive, self.negative = (each[rows] / (each[rows].sum() or 1) for each in classes)
         self.width = width
         self.scanner = Scanner(width, both_strands, kmer_classes(0, both_strands))
+        # A motif is judged by what it adds to the composition. Otherwise, where the positives
+        # are rich in A and T, every word would grow into a run of those.
+        self.shares = (self.positive + self.negative) / 2
+        self.own = own_features(self.sequences)
+        weighted = self.own.T * self.shares
+        ridge = RIDGE * (self.shares @ self.shares) * np.eye(len(weighted))
+        self.regress = np.linalg.inv(weighted @ self.own + ridge) @ weighted
+        labels = np.where(self.positive > 0, 1.0, -1.0)
+        self.own_weights = self.regress @ labels
+        self.labels = labels - self.own @ self.own_weights
 
     def grow(self, word: Ints) -> _Rough:
         columns = np.zeros((self.width, 4))
         columns[(self.width - len(word)) // 2 + np.arange(len(word))] = np.eye(4)[word] - 0.25
+        sites, rough = self._judge(columns)
+        grown = []
         for _ in range(ROUNDS):
-            sites, scores = self._scan(columns)
-            rows = np.flatnonzero((scores >= self._threshold(scores)) & (self.positive > 0))
-            if len(rows):
-                columns = self._columns_from(rows, sites[rows])
-        scores = self._scan(columns)[1]
-        high, low = scores @ self.positive, scores @ self.negative
-        middle = (high + low) / 2
-        spread = np.sqrt((scores - middle) ** 2 @ (self.positive + self.negative) / 2) or 1.0
-        standard = (scores - scores.mean()) / (scores.std() or 1)
-        return _Rough((high - low) / spread, columns / spread, -middle / spread, standard)
+            chosen = (rough.scores >= self._threshold(rough.scores)) & (self.positive > 0)
+            if not (rows := np.flatnonzero(chosen)).size:
+                break
+            sites, rough = self._judge(self._columns_from(rows, sites[rows]))
+            grown.append(rough)
+        # Growth can drift away, to a repeat or a linker that all the sequences have.
+        return max(grown, key=lambda each: each.separation, default=rough)
 
-    def _scan(self, columns: Floats) -> tuple[Codes, Floats]:
-        return best_windows(self.scanner, self.sequences, columns.ravel(), 1)
+    def _judge(self, columns: Floats) -> tuple[Codes, _Rough]:
+        """Find the best sites, and fit the labels to their scores by least squares."""
+        sites, scores = best_windows(self.scanner, self.sequences, columns.ravel(), 1)
+        explained = self.regress @ scores
+        scores -= self.own @ explained
+        spread = np.sqrt(self.shares @ scores**2) or 1.0
+        separation = self.shares @ (scores * self.labels) / spread
+        scale = abs(separation) / spread
+        own_weights = self.own_weights - scale * explained
+        return sites, _Rough(separation, scale * columns, own_weights, scores / (scores.std() or 1))
 
     def _threshold(self, scores: Floats) -> float:
         """Return the score above which the positives are most enriched."""
         order = np.argsort(-scores)
-        ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
-        above = (each[order].cumsum()[ends] for each in (self.positive, self.negative))
-        return float(scores[order[ends[_enrichment(*above).argmax()]]])
+        above = (each[order].cumsum() for each in (self.positive, self.negative))
+        return float(scores[order[_enrichment(*above).argmax()]])
 
     def _columns_from(self, rows: Ints, sites: Codes) -> Floats:
         """Return the sites' log-odds, shifted to where they are most informative."""
