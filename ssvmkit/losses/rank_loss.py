@@ -19,8 +19,15 @@ class _PairLoss(OrderLoss):
 
     _signs_only: bool
 
-    def __init__(self, normalize: bool = True) -> None:
+    def __init__(self, normalize: bool = True, weigh_by_count: bool = True) -> None:
         self.normalize = normalize
+        self.weigh_by_count = weigh_by_count
+
+    def example_weights(self, Y: Floats, sample_weight: Floats) -> Floats:
+        if not (self.normalize and self.weigh_by_count and Y.shape[1] > MAX_EXACT_ITEMS):
+            return sample_weight
+        counts = np.maximum(Y.shape[1] - np.isnan(Y).sum(axis=1), 1)
+        return sample_weight * (counts / counts.mean())
 
     def _totals(self, truth: Rankings) -> Floats:
         """Return each truth's sum of gamma."""
@@ -117,6 +124,10 @@ class RankLoss(_PairLoss):
     Args:
         normalize: Whether to divide by sum_ij max(0, r_i - r_j), so that the best order has
             loss 0, a random one 1/2 and the worst 1.
+        weigh_by_count: Whether, with `normalize` and over 16 items, training weighs each example
+            by its number of ratings. Otherwise a pair from someone with 20 ratings counts as much
+            as 100 pairs from someone with 200, and the estimates are much noisier. False is the
+            paper's estimator, which stays consistent even if light raters have other tastes.
     """
 
     _signs_only = False
@@ -160,6 +171,7 @@ class Kendall(_PairLoss):
     Args:
         normalize: Whether to divide by the number of pairs that the truth orders. For complete
             orders that gives (1 - tau) / 2.
+        weigh_by_count: As in `RankLoss`.
     """
 
     _signs_only = True
