@@ -17,8 +17,3 @@ cdef void order_greedily(
 cdef void improve_order(
     const double* prefer, Py_ssize_t n, int32_t* order, void* scratch
 ) noexcept nogil
-
-# Return that sum for the first `size` items of an order.
-cdef double order_value(
-    const double* prefer, Py_ssize_t n, const int32_t* order, Py_ssize_t size
-) noexcept nogil

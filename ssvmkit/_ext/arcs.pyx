@@ -12,7 +12,7 @@ cdef enum:
     MAX_SWEEPS = 1000
 
 # Beyond PATIENT_ITEMS, the search ends when a sweep gains less than this share of all the weight.
-cdef double SMALL_GAIN = 1e-4
+cdef double SMALL_GAIN = 1e-3
 cdef double ROUNDING = 1e-13
 
 cdef struct Subsets:
@@ -26,26 +26,18 @@ cdef extern from * nogil:
     """
     #ifdef __GNUC__
     #define lowest_bit __builtin_ctz
+    #define prefetch __builtin_prefetch
     #else
+    #define prefetch(address)
     static int lowest_bit(unsigned bits) { return bits & 1 ? 0 : 1 + lowest_bit(bits >> 1); }
     #endif
     """
     int lowest_bit(unsigned bits) noexcept
+    void prefetch(const void* address) noexcept
 
 
 cdef Py_ssize_t arcs_bytes(Py_ssize_t n) noexcept nogil:
     return max(<Py_ssize_t>sizeof(Subsets), n * <Py_ssize_t>sizeof(double))
-
-
-cdef double order_value(
-    const double* prefer, Py_ssize_t n, const int32_t* order, Py_ssize_t size
-) noexcept nogil:
-    cdef Py_ssize_t a, b
-    cdef double total = 0
-    for a in range(size):
-        for b in range(a + 1, size):
-            total += prefer[order[a] * n + order[b]]
-    return total
 
 
 cdef void order_greedily(
@@ -74,8 +66,9 @@ cdef void improve_order(
     for i in range(n):
         for j in range(i):
             weight += fabs(prefer[i * n + j])
+    cdef double enough = weight * (SMALL_GAIN if n > PATIENT_ITEMS else ROUNDING)
     for _ in range(MAX_SWEEPS):
-        if not _sweep(prefer, n, order) > weight * (SMALL_GAIN if n > PATIENT_ITEMS else ROUNDING):
+        if not _sweep(prefer, n, order, <int32_t*>scratch) > enough:
             break
     # Where no arc points back across a cut, the two sides can be ordered on their own.
     for i in range(n):
@@ -98,27 +91,34 @@ cdef inline void _move(int32_t* order, Py_ssize_t source, Py_ssize_t target) noe
     order[target] = item
 
 
-cdef double _sweep(const double* prefer, Py_ssize_t n, int32_t* order) noexcept nogil:
+cdef double _sweep(
+    const double* prefer, Py_ssize_t n, int32_t* order, int32_t* places
+) noexcept nogil:
     """Move each item in turn to its best place. Return how much that gained."""
     cdef Py_ssize_t item, place, source, target
     cdef const double* row
+    cdef const double* ahead  # a row is read in no order that the processor could foresee
     cdef double gain, best, total = 0
+    for place in range(n):
+        places[order[place]] = place
     for item in range(n):
-        row = prefer + item * n
-        source = 0
-        while order[source] != item:
-            source += 1
+        row, ahead = prefer + item * n, prefer + min(item + 1, n - 1) * n
+        source = places[item]
         target, best, gain = source, 0, 0
         for place in range(source - 1, -1, -1):
+            prefetch(ahead + place)
             gain += row[order[place]]
             if gain > best:
                 target, best = place, gain
         gain = 0
         for place in range(source + 1, n):
+            prefetch(ahead + place)
             gain -= row[order[place]]
             if gain > best:
                 target, best = place, gain
         _move(order, source, target)
+        for place in range(min(source, target), max(source, target) + 1):
+            places[order[place]] = place
         total += 2 * best
     return total
 

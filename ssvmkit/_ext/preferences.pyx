@@ -8,7 +8,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
-from ssvmkit._ext.arcs cimport EXACT_ITEMS, arcs_bytes, improve_order, order_greedily, order_value
+from ssvmkit._ext.arcs cimport EXACT_ITEMS, arcs_bytes, improve_order, order_greedily
 from ssvmkit._ext.parallel cimport run_tasks
 from ssvmkit._ext.simd cimport dense_add, dense_dot
 from ssvmkit._ext.sorting cimport Scored, sort_scores, sorting_bytes, tie_end
@@ -18,6 +18,7 @@ import numpy as np
 cdef extern from "preferences.h" nogil:
     void add_gaps(double* total, double scale, double own, const double* others, Py_ssize_t n)
     void add_signs(double* total, double scale, double own, const double* others, Py_ssize_t n)
+    double sum_where_rated(const double* values, const double* ratings, Py_ssize_t n)
 
 cdef enum:
     TILE = 32
@@ -140,56 +141,57 @@ cdef class _FromRatings(_Ordering):
         cdef Py_ssize_t user, i, j, n = subset.size
         cdef double* net = <double*>subset.scratch
         cdef double* most = net + n  # the most that having rated an item can add to a value
-        cdef double* signs = most + n
+        cdef double* found = most + n
+        cdef double* signs = found + n
         cdef double* own
         cdef double* winner = NULL
-        cdef double value, best = order_value(subset.prefer, n, subset.order, n)
+        cdef double value, best
         memset(net, 0, n * sizeof(double))
         for i in range(n):
+            found[subset.order[i]] = n - i
             dense_add(net, -1, subset.prefer + i * n, n)
         for i in range(n):
-            value = net[i]
             for j in range(i):
-                value += fabs(subset.prefer[i * n + j])
-            most[i] = value
+                signs[j] = fabs(subset.prefer[i * n + j])
+            most[i] = net[i] + sum_where_rated(signs, found, i)
+        best = _value_among_rated(subset, found, signs)
         for user in range(self.ratings.shape[0]):
             own = &self.own_ratings[thread, user * n]
-            if not _sum_where_rated(most, own, n) > best:
-                continue
-            value = _sum_where_rated(net, own, n)  # the rated items come before the others
-            for i in range(n):
-                if own[i] == own[i]:
-                    memset(signs, 0, i * sizeof(double))
-                    add_signs(signs, 1, own[i], own, i)
-                    value += dense_dot(signs, subset.prefer + i * n, i)
-            if value > best:
-                winner, best = own, value
+            if sum_where_rated(most, own, n) > best:
+                # The rated items come before the others.
+                value = sum_where_rated(net, own, n) + _value_among_rated(subset, own, signs)
+                if value > best:
+                    winner, best = own, value
         if winner != NULL:
             _follow(winner, subset)
             improve_order(subset.prefer, n, subset.order, subset.scratch)
 
 
-cdef inline double _sum_where_rated(
-    const double* values, const double* ratings, Py_ssize_t n
-) noexcept nogil:
+cdef double _value_among_rated(Subset* subset, const double* ratings, double* signs) noexcept nogil:
+    """Return the sum of the preferences for i over j, wherever i is rated above j."""
     cdef Py_ssize_t i
     cdef double total = 0
-    for i in range(n):
-        total += values[i] * <int>(ratings[i] == ratings[i])
+    for i in range(subset.size):
+        if ratings[i] == ratings[i]:
+            memset(signs, 0, i * sizeof(double))
+            add_signs(signs, 1, ratings[i], ratings, i)
+            total += dense_dot(signs, subset.prefer + i * subset.size, i)
     return total
 
 
 cdef void _follow(const double* ratings, Subset* subset) noexcept nogil:
     """Order by the ratings. Tied items go forwards or backwards, whichever loses nothing."""
-    cdef Py_ssize_t place, end, first = 0, n = subset.size
+    cdef Py_ssize_t place, later, end, first = 0, n = subset.size
+    cdef double forwards
     cdef Scored* ranked = sort_scores(ratings, n, subset.scratch)
     while first < n:
         end = tie_end(ranked, first, n)
+        forwards = 0
         for place in range(first, end):
-            subset.order[place] = ranked[place].item
-        if order_value(subset.prefer, n, subset.order + first, end - first) < 0:
-            for place in range(first, end):
-                subset.order[place] = ranked[first + end - 1 - place].item
+            for later in range(place + 1, end):
+                forwards += subset.prefer[ranked[place].item * n + ranked[later].item]
+        for place in range(first, end):
+            subset.order[place] = ranked[place if forwards >= 0 else first + end - 1 - place].item
         first = end
 
 
