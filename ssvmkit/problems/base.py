@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ssvmkit._labels import as_labels
 from ssvmkit._params import Component
@@ -22,11 +23,13 @@ class Problem(Component):
         exact_argmax: Set it to False if `argmax` or `complete` can miss the best output.
         outputs_depend_on_truth: True if training searches other outputs than prediction does,
             as in a Ranking SVM. `check_problem` then does not compare the two.
+        allows_nan: Set it to True if inputs that are float arrays may hold NaN or infinity.
         n_weights_: The length of a joint feature, known after `initialize`.
     """
 
     exact_argmax: bool = True
     outputs_depend_on_truth: bool = False
+    allows_nan: bool = False
     n_weights_: int
 
     def joint_feature(self, x: Any, y: Any, h: Any) -> Any:
@@ -76,7 +79,13 @@ class Problem(Component):
 
     def check_inputs(self, X: Any) -> Any:
         """Validate X, and return it in a form whose `[i]` is example i."""
-        return as_examples("X", X)
+        X = as_examples("X", X)
+        # An argmax over NaN still returns something, so nothing later would notice.
+        if not (self.allows_nan or (_is_table(X) and _is_finite(X))):
+            for i in range(count_examples(X)):
+                if not _is_finite(X[i]):
+                    raise ValueError(f"example {i} contains NaN or infinity")
+        return X
 
     def check_outputs(self, X: Any, y: Any) -> Any:
         """Validate y against checked inputs, and return it likewise."""
@@ -127,3 +136,16 @@ def gather(outputs: list[Any]) -> NDArray[Any]:
     if all(isinstance(out, np.ndarray) and out.shape == outputs[0].shape for out in outputs):
         return np.stack(outputs)
     return object_array(outputs)
+
+
+def _is_table(X: Any) -> bool:
+    return sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype != object)
+
+
+def _is_finite(x: Any) -> bool:
+    """Whether x, or each part of a tuple x, is free of NaN and infinity as far as can be seen."""
+    if isinstance(x, tuple):
+        return all(map(_is_finite, x))
+    values = x.tocsr().data if sparse.issparse(x) else x
+    is_float = isinstance(values, np.ndarray | np.floating) and values.dtype.kind == "f"
+    return not is_float or bool(np.isfinite(values).all())

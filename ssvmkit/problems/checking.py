@@ -86,7 +86,9 @@ class _Example:
                     f"wrong loss-augmented argmax: another output has {behind:.3g} more score "
                     "plus loss. Does it add the same loss that `loss` returns?"
                 )
-        if exact and (behind := shortfall(truths, truths)):
+        # Any output with the true y has a latent value that `complete` could have chosen.
+        fitting = [_same(output[0], self.y) for output in outputs]
+        if exact and (behind := shortfall(truths, np.vstack([truths, scores[fitting]]))):
             raise self._fault(f"wrong complete: another latent value scores {behind:.3g} more")
 
     def _random_weights(self, rng: np.random.Generator) -> Iterator[Floats]:
@@ -125,3 +127,10 @@ class _Example:
 
     def _fault(self, message: str) -> ValueError:
         return ValueError(f"example {self.index}: {message}")
+
+
+def _same(a: Any, b: Any) -> bool:
+    try:
+        return bool(np.array_equal(a, b))
+    except (TypeError, ValueError):  # outputs that NumPy cannot compare
+        return False

@@ -121,9 +121,11 @@ class Motif(CompiledProblem):
     def initial_weights(
         self, X: Any, y: Any, sample_weight: Floats, rng: np.random.Generator
     ) -> Iterator[Floats]:
+        X, holds_motif = self.check_inputs(X), self._holds_motif(as_labels(y))
+        if not (sample_weight[holds_motif].any() and sample_weight[~holds_motif].any()):
+            raise ValueError("Motif needs examples of both classes with a weight above 0")
         if self.init == "random":
             return
-        X, holds_motif = self.check_inputs(X), self._holds_motif(as_labels(y))
         both = self.strands == "both"
         for columns, own in word_starts(
             X, self._own_features, holds_motif, sample_weight, self.width, both, rng

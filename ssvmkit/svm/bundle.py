@@ -23,9 +23,8 @@ class Bundle:
             'use solver="frank-wolfe"',
         )
         self._size = 0
-        # Pages that are never written take no memory.
-        self._slopes = np.empty((self._limit, n_weights))
-        self._gram = np.empty((self._limit, self._limit))
+        self._slopes = np.empty((MIN_CUTS, n_weights))
+        self._gram = np.empty((MIN_CUTS, MIN_CUTS))
         self._losses = np.empty(self._limit)
         self._idle = np.empty(self._limit, dtype=np.int64)
 
@@ -52,6 +51,10 @@ class Bundle:
     def add(self, cut: Cut) -> None:
         if self._size == self._limit:
             self._drop(self._idle.argmax(keepdims=True))
+        elif self._size == len(self._slopes):
+            more = min(self._size, self._limit - self._size)
+            self._slopes = np.pad(self._slopes, ((0, more), (0, 0)))
+            self._gram = np.pad(self._gram, (0, more))
         new = self._size
         self._size += 1
         self._losses[new], self._slopes[new], self._idle[new] = cut.loss, cut.slope, 0

@@ -9,6 +9,8 @@ The QP's solution swings wildly, so the new plane is taken near the best point i
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from ssvmkit._validation import Floats
 from ssvmkit.svm.bundle import Bundle
 from ssvmkit.svm.qp import solve_qp
@@ -76,8 +78,10 @@ class CuttingPlane:
 
     def _cut_at(self, w: Floats) -> Cut:
         cut = self.risk.cut(w)
-        self.bundle.add(cut)
-        if not math.isfinite(magnitude := self.bundle.magnitude(w)):
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.bundle.add(cut)
+            magnitude = self.bundle.magnitude(w)
+        if not math.isfinite(magnitude):
             raise ValueError("the objective overflows float64: scale the features down")
         if self.risk.exact:
             # An exact argmax gives the highest plane at its own point.

@@ -1,0 +1,38 @@
+"""The motif problem's window score, written from its definition."""
+
+import itertools
+
+import numpy as np
+
+
+def clean(sequence):
+    return "".join(b if b in "ACGT" else "N" for b in sequence.upper().replace("U", "T"))
+
+
+def reverse_complement(sequence):
+    return clean(sequence).translate(str.maketrans("ACGT", "TGCA"))[::-1]
+
+
+def kmer_numbers(k, both):
+    kmers = ["".join(letters) for letters in itertools.product("ACGT", repeat=k)] if k else []
+    names = {kmer: min(kmer, reverse_complement(kmer)) if both else kmer for kmer in kmers}
+    numbers = {name: i for i, name in enumerate(sorted(set(names.values())))}
+    return {kmer: numbers[name] for kmer, name in names.items()}
+
+
+def window_scores(sequence, w, width, order, both):
+    """Return {(start, strand): columns' score - score of the k-mers that overlap the window}."""
+    sequence, k = clean(sequence), 0 if order is None else order + 1
+    numbers, scores = kmer_numbers(k, both), {}
+    for start in range(len(sequence) - width + 1):
+        overlapping = [sequence[i : i + k] for i in range(max(0, start - k + 1), start + width)]
+        background = sum(w[4 * width + numbers[kmer]] for kmer in overlapping if kmer in numbers)
+        window = sequence[start : start + width]
+        for strand, site in [(1, window), (-1, reverse_complement(window))][: 1 + both]:
+            columns = [w[4 * j + "ACGT".index(base)] for j, base in enumerate(site) if base != "N"]
+            scores[start, strand] = sum(columns) - background
+    return scores
+
+
+def consensus(counts):
+    return "".join("ACGT"[i] for i in np.argmax(counts, axis=1))

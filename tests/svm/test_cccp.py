@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.exceptions import ConvergenceWarning
+
+from ssvmkit import LatentSSVM, StructuredSVM
+from tests.svm.toys import Bags, Classes, make_bags, make_classes, objective
+
+STRONG, WEAK = [1, 0, 0, -1], [0, -1, 0, -1]
+
+
+def two_kinds_of_witness():
+    X, y = make_bags()
+    for bag, label in zip(X[:24], y, strict=False):
+        bag[0, 1] -= 3.5 * label
+    return X, y
+
+
+class Started(Bags):
+    def __init__(self, starts):
+        self.starts = starts
+
+    def initial_weights(self, X, y, sample_weight, rng):
+        yield from self.starts
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 999), C=st.sampled_from([0.1, 1.0, 20.0]))
+def test_the_objective_is_the_formula_and_never_rises(seed, C):
+    X, y = make_bags(seed=seed)
+    model = LatentSSVM(Bags(), C, random_state=seed).fit(X, y)
+    assert model.objective_ == pytest.approx(objective(Bags(), model.coef_, X, y, C))
+    assert model.objective_ == model.history_["objective"][-1]
+    assert (np.diff(model.history_["objective"]) <= 0).all()
+    assert (np.diff(model.history_["time"]) > 0).all()
+    assert model.converged_
+    assert model.duality_gap_ <= model.tol
+
+
+def test_each_round_reports_the_true_objective():
+    X, y = make_bags()
+    full = LatentSSVM(Bags(), random_state=0).fit(X, y)
+    assert full.n_iter_ > 2
+    with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
+        short = LatentSSVM(Bags(), max_iter=2, random_state=0).fit(X, y)
+    assert not short.converged_
+    assert full.history_["objective"][1] == pytest.approx(objective(Bags(), short.coef_, X, y, 1))
+
+
+def test_it_finds_the_latent_values():
+    X, y = make_bags(100)
+    model = LatentSSVM(Bags(), random_state=0).fit(X, y)
+    positives = [x for x, label in zip(X, y, strict=True) if label]
+    assert np.mean(model.predict_latent(positives, [1] * 50) == 2) > 0.9
+    assert model.score(X, y) == -np.mean(model.predict(X) != y)
+
+
+def test_the_best_start_wins():
+    X, y = two_kinds_of_witness()
+    starts = [WEAK, STRONG, WEAK]
+    alone = [LatentSSVM(Started([start])).fit(X, y).objective_ for start in starts[:2]]
+    assert alone[1] < 0.9 * alone[0]
+    assert LatentSSVM(Started(starts), n_init=3).fit(X, y).objective_ == pytest.approx(alone[1])
+    assert LatentSSVM(Started(starts), n_init=1).fit(X, y).objective_ == pytest.approx(alone[0])
+
+
+def test_a_failed_start_is_replaced_and_loses_even_with_the_best_objective():
+    class Fussy(Started):
+        def is_trivial(self, w, X, y, n_threads):
+            return w[0] > abs(w[1])
+
+    X, y = two_kinds_of_witness()
+    model = LatentSSVM(Fussy([STRONG, WEAK]), n_init=1).fit(X, y)
+    assert model.objective_ == pytest.approx(LatentSSVM(Started([WEAK])).fit(X, y).objective_)
+
+
+def test_it_warns_if_every_start_predicts_one_class():
+    with pytest.warns(ConvergenceWarning, match=r"every start \(6\).*one class"):
+        LatentSSVM(Bags()).fit([np.eye(2)] * 10, [0, 1] * 5)
+
+
+def test_without_latents_it_is_the_structural_svm():
+    X, y = make_classes()
+    plain = StructuredSVM(Classes()).fit(X, y)
+    assert LatentSSVM(Classes()).fit(X, y).objective_ == pytest.approx(plain.objective_, rel=1e-3)
+
+
+def test_a_wrong_completion_is_caught():
+    class Worst(Bags):
+        def argmax(self, w, x, y_true=None):
+            return Bags().argmax(w, x, y_true)
+
+        def complete(self, w, x, y):
+            return Bags().complete(-w, x, y)
+
+    with pytest.raises(ValueError, match="complete is not exact"):
+        LatentSSVM(Worst(), random_state=0).fit(*make_bags())
+
+
+def test_a_bad_start_or_estimator_is_named():
+    with pytest.raises(ValueError, match="a start must be 4 finite weights"):
+        LatentSSVM(Started([[1, 2, np.nan, 4]])).fit(*make_bags())
+    with pytest.raises(TypeError, match="use LatentSSVM"):
+        StructuredSVM(Bags()).fit(*make_bags())

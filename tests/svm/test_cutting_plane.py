@@ -1,0 +1,99 @@
+import cvxopt
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.exceptions import ConvergenceWarning
+
+from ssvmkit import StructuredSVM
+from ssvmkit.problems import Multiclass
+from ssvmkit.svm import bundle
+from tests.svm.toys import Classes, full_qp, make_classes, objective
+
+
+def svm(problem, C=1.0, **parameters):
+    return StructuredSVM(problem, C, solver="cutting-plane", **parameters)
+
+
+@settings(max_examples=15)
+@given(
+    seed=st.integers(0, 999),
+    C=st.sampled_from([1e-3, 0.1, 1.0, 30.0]),
+    tol=st.sampled_from([1e-2, 1e-3, 1e-6]),
+)
+def test_it_matches_the_full_qp(seed, C, tol):
+    X, y = make_classes(12, 3, seed=seed)
+    weights = np.random.default_rng(seed).uniform(0.2, 2, 12)
+    model = svm(Classes(), C, tol=tol).fit(X, y, weights)
+    optimum = full_qp(Classes(), X, y, C, weights)
+    assert model.objective_ == pytest.approx(objective(Classes(), model.coef_, X, y, C, weights))
+    assert model.objective_ == pytest.approx(optimum, rel=1.01 * tol)
+    assert model.objective_ * (1 - model.duality_gap_) <= optimum * (1 + 1e-12)
+    assert model.duality_gap_ <= tol
+    assert (np.diff(model.history_["objective"]) <= 0).all()
+
+
+@pytest.mark.parametrize("spread", [0.1, 1.0])
+@pytest.mark.parametrize(
+    ("C", "scale"),
+    [(1e-6, 1), (1e8, 1), (1e8, 1e4), (1, 1e-6), (1, 1e6), (1e4, np.logspace(-6, 6, 5))],
+)
+def test_it_converges_at_extreme_scales(C, scale, spread):
+    X, y = make_classes(40, 5, spread=spread)
+    model = svm(Multiclass(), C).fit(X * scale, y)
+    assert model.converged_
+    assert model.objective_ == pytest.approx(objective(Classes(), model.coef_, X * scale, y, C))
+    # The bound must lie below the objective of any other point, such as a more precise solution.
+    precise = svm(Multiclass(), C, tol=1e-5).fit(X * scale, y)
+    assert model.objective_ * (1 - model.duality_gap_) <= precise.objective_ * (1 + 1e-9)
+
+
+def test_repeated_and_zero_cuts():
+    model = svm(Classes(2), 5.0).fit(np.ones((6, 2)), [0, 1] * 3)
+    assert model.objective_ == pytest.approx(30, rel=1e-3)
+    assert svm(Classes(2)).fit(np.zeros((4, 2)), [0, 1] * 2).objective_ == 4
+    single = svm(Classes(1)).fit(np.ones((4, 2)), [0] * 4)
+    assert (single.objective_, single.duality_gap_, single.converged_) == (0, 0, True)
+
+
+def test_a_full_bundle_merges_cuts_and_still_converges(monkeypatch):
+    monkeypatch.setattr(bundle, "MAX_CUTS", 8)
+    monkeypatch.setattr(bundle, "MIN_CUTS", 8)
+    X, y = make_classes()
+    model = svm(Multiclass(), 0.1).fit(X, y)
+    assert model.objective_ == pytest.approx(full_qp(Classes(), X, y, 0.1), rel=1e-3)
+
+
+@pytest.mark.parametrize("fault", ["stops short", "infeasible", "raises"])
+def test_the_gap_holds_when_cvxopt_fails(monkeypatch, fault):
+    real = cvxopt.solvers.qp
+
+    def failing(*matrices, options, **settings):
+        if fault == "raises":
+            raise ArithmeticError("singular KKT matrix")
+        answer = real(*matrices, options={**options, "maxiters": 1}, **settings)
+        if fault == "infeasible":
+            answer["x"], answer["z"] = 9 * answer["x"] - 0.1, 9 * answer["z"] - 0.1
+        return answer
+
+    monkeypatch.setattr(cvxopt.solvers, "qp", failing)
+    X, y = make_classes()
+    with pytest.warns(ConvergenceWarning, match="stopped short"):
+        model = svm(Multiclass(), tol=1e-9, max_iter=150).fit(X, y)
+    assert not model.converged_
+    assert fault != "raises" or model.n_iter_ < 150  # it sees that it is stuck
+    assert model.objective_ * (1 - model.duality_gap_) <= full_qp(Classes(), X, y, 1)
+
+
+def test_cvxopts_global_options_are_neither_used_nor_changed(monkeypatch, capsys):
+    options = {"show_progress": True, "maxiters": 1}
+    monkeypatch.setattr(cvxopt.solvers, "options", dict(options))
+    assert svm(Classes()).fit(*make_classes()).converged_
+    assert cvxopt.solvers.options == options
+    assert capsys.readouterr().out == ""
+
+
+def test_overflow_is_named():
+    X, y = make_classes()
+    with pytest.raises(ValueError, match="overflows"):
+        svm(Multiclass()).fit(X * 1e200, y)
