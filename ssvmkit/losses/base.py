@@ -1,5 +1,6 @@
 """The contract between a loss and SELF."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -147,6 +148,20 @@ class Loss(Component):
     def default_candidates(self, Y: Outputs) -> Ints:
         """Return the rows of the training outputs that can serve as predictions."""
         return np.arange(count_examples(Y))
+
+    def held_out_variants(self, Y_true: Outputs) -> Iterator[tuple[int, "Loss"]]:
+        """Yield (row, loss) for each training output without which the search would be narrower.
+
+        Leave-one-out decodes that row with that copy of the loss.
+        """
+        return iter(())
+
+    def coarsen(self, Y: Outputs, n_values: int) -> Outputs:
+        """Round the outputs to about this many distinct ones, if they can be rounded.
+
+        Nystroem's model has a column for each distinct output of a loss without an embedding.
+        """
+        return Y
 
     def defines(self, method: str) -> bool:
         """Return whether this loss has its own version of an optional method."""

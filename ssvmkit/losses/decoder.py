@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._validation import Floats, Ints, count_examples, require_memory
+from ssvmkit._validation import Floats, Ints, as_examples, count_examples, require_memory
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct, one_hot
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Decoder:
         codes: Each example's row in `outputs`.
         candidates: The finite set to search, or None where the decoder needs none.
         costs: The matrix for which `estimates @ costs` is the risk of each candidate.
-        sole_candidate: For each example, the default candidate that it alone supplies, or -1.
+        supplied: For each example, the default candidate that it supplies, or -1.
     """
 
     def __init__(self, loss: "Loss", Y: Outputs, candidates: Any, n_threads: int) -> None:
@@ -36,28 +36,59 @@ class Decoder:
         self.loss = loss = copy.deepcopy(loss)
         loss.initialize(Y)
         self.restricted = candidates is not None
-        self.embedded = loss.embed(Y[:1]) is not None and (
+        first_target = loss.embed(Y[:1])
+        self.embedded = first_target is not None and (
             not self.restricted or loss.defines("embed_predictions")
         )
+        self.codes: Ints
         if self.embedded:
-            self.outputs, self.codes = Y, np.arange(count_examples(Y))
+            self.outputs, self.codes = Y.copy(), np.arange(count_examples(Y))
         else:
             first, self.codes = find_distinct(Y, loss.key)
             self.outputs = Y[first]
+        self.n_targets = first_target.shape[1] if self.embedded else count_examples(self.outputs)
         self.candidates: Outputs = None
         self.costs: Any = None
-        self.sole_candidate: Ints | None = None
+        self.supplied: Ints | None = None
         if self.restricted:
-            candidates = loss.check_predictions(candidates, "candidates")
-            if not count_examples(candidates):
-                raise ValueError("candidates must hold at least one output, got 0")
-            self._offer(candidates[np.sort(find_distinct(candidates, loss.key)[0])], n_threads)
+            self._offer(self.check_candidates(candidates), n_threads)
         elif not (self._searches and loss.exact_decoder):
             self._offer_training_outputs(Y, n_threads)
 
     @property
     def _searches(self) -> bool:
         return not self.restricted and (self.embedded or self.loss.defines("decode_weights"))
+
+    @property
+    def _only_picks(self) -> bool:
+        return self.restricted or not (self._searches or self.loss.defines("refine"))
+
+    @property
+    def estimates_give_risks(self) -> bool:
+        """If not, `cost_columns` and `risks` take the weights in place of the estimates."""
+        return not self.embedded or self.loss.defines("embed_predictions")
+
+    @property
+    def width(self) -> int:
+        """The number of values that decoding one row takes, for sizing blocks."""
+        n_candidates = 0 if self.candidates is None else count_examples(self.candidates)
+        return max(self.n_targets, n_candidates, *self.outputs.shape[1:])
+
+    def check_candidates(self, candidates: Any) -> Outputs:
+        """Return the distinct ones, in the order given."""
+        if not count_examples(candidates := as_examples("candidates", candidates)):
+            raise ValueError("candidates must hold at least one output, got 0")
+        candidates = self.loss.check_predictions(candidates, "candidates")
+        return candidates[np.sort(find_distinct(candidates, self.loss.key)[0])]
+
+    def shortlist(self, candidates: Any, n_threads: int) -> tuple[Outputs, Any]:
+        """Return a finite set to rank, by default the decoder's own, and its `cost_columns`."""
+        if candidates is None:
+            if self.candidates is not None:
+                return self.candidates, self.costs
+            candidates = self.outputs[self.loss.default_candidates(self.outputs)]
+        candidates = self.check_candidates(candidates)
+        return candidates, self.cost_columns(candidates, n_threads)
 
     def _offer(self, candidates: Outputs, n_threads: int) -> None:
         self.candidates, self.costs = candidates, self.cost_columns(candidates, n_threads)
@@ -67,18 +98,18 @@ class Decoder:
         if len(rows):
             first, codes = find_distinct(Y[rows], self.loss.key)
             self._offer(self.loss.check_predictions(Y[rows[first]]), n_threads)
-            self.sole_candidate = np.full(count_examples(Y), -1)
-            self.sole_candidate[rows] = np.where(np.bincount(codes)[codes] == 1, codes, -1)
+            self.supplied = np.full(count_examples(Y), -1)
+            self.supplied[rows] = codes
 
     def targets(self, rows: Any = slice(None)) -> Any:
         """Return what to regress on for these examples, as a dense or CSR matrix."""
         if self.embedded:
-            return self.loss.embed(self.outputs[rows])
-        return one_hot(self.codes[rows], count_examples(self.outputs))
+            return self.loss.embed(self.outputs[self.codes[rows]])
+        return one_hot(self.codes[rows], self.n_targets)
 
     def cost_columns(self, predictions: Outputs, n_threads: int) -> Any:
         """Return the matrix that maps estimates to the risk of each of these outputs."""
-        if self.embedded:
+        if self.embedded and self.estimates_give_risks:
             return self.loss.embed_predictions(predictions).T
         n_outputs, n_predictions = count_examples(self.outputs), count_examples(predictions)
         require_memory(
@@ -103,45 +134,66 @@ class Decoder:
             raise ValueError("items and candidates cannot be used together")
         return self.loss.check_items(items, n_rows)
 
-    def decode(
-        self, estimates: Floats, n_threads: int, items: Any = None, held_out: Ints | None = None
-    ) -> Outputs:
-        """Return the best output for each row of estimates.
+    def decode(self, estimates: Floats, n_threads: int, items: Any = None) -> Outputs:
+        """Return the best output for each row of `alpha @ targets()`."""
+        if items is not None or self.candidates is None:
+            return self._search(self.loss, estimates, n_threads, items)
+        return self._improve(estimates, estimates @ self.costs, n_threads)
 
-        Args:
-            estimates: Rows of `alpha @ targets()`.
-            n_threads: The number of threads.
-            items: The checked items to order in each row.
-            held_out: For each row, the example whose output is not a candidate.
-        """
-        estimates = np.ascontiguousarray(estimates, dtype=np.float64)
-        if items is not None:
-            return self._search(estimates, n_threads, items=items)
-        if self.candidates is None:
-            return self._search(estimates, n_threads)
+    def scored_items(self, Y_true: Outputs) -> Any:
+        return None if self.restricted else self.loss.scored_items(Y_true)
+
+    def held_out_losses(self, estimates: Floats, examples: Ints, n_threads: int) -> Floats:
+        """Decode each row without its training example's output; return the loss against that."""
+        truths = self.outputs[self.codes[examples]]
+        items = self.scored_items(truths)
+        if items is not None or self.candidates is None:
+            found = self._search(self.loss, estimates, n_threads, items)
+            for row, narrower in self.loss.held_out_variants(truths):
+                found[row] = self._search(narrower, estimates[row : row + 1], 1)[0]
+            return self.loss.paired(truths, found, n_threads)
         risks = estimates @ self.costs
-        if held_out is not None and self.sole_candidate is not None:
-            rows = np.flatnonzero(self.sole_candidate[held_out] >= 0)
-            risks[rows, self.sole_candidate[held_out[rows]]] = np.inf
+        if self.supplied is not None:
+            own = self.supplied[examples]
+            alone = np.flatnonzero(np.bincount(self.supplied + 1)[own + 1] * (own >= 0) == 1)
+            risks[alone, own[alone]] = np.inf
+        if self._only_picks and not self.embedded:
+            return self.costs[self.codes[examples], risks.argmin(axis=1)]
+        return self.loss.paired(truths, self._improve(estimates, risks, n_threads), n_threads)
+
+    def subset(self, examples: Ints) -> "Decoder":
+        """Return the decoder of these training examples alone, without evaluating the loss anew."""
+        part = copy.copy(self)
+        used, part.codes = np.unique(self.codes[examples], return_inverse=True)
+        part.outputs = self.outputs[used]
+        if not self.embedded:
+            part.n_targets = len(used)
+            if self.costs is not None and len(used) < self.n_targets:
+                part.costs = self.costs[used]
+        if self.supplied is not None:
+            supplied = self.supplied[examples]
+            offered = np.unique(supplied[supplied >= 0])
+            part.supplied = np.where(supplied >= 0, np.searchsorted(offered, supplied), -1)
+            if 0 < len(offered) < count_examples(self.candidates):
+                part.candidates, part.costs = self.candidates[offered], part.costs[:, offered]
+        return part
+
+    def _improve(self, estimates: Floats, risks: Floats, n_threads: int) -> Outputs:
+        """Return the best candidate for each row, or something better that the loss finds."""
         best = self.candidates[risks.argmin(axis=1)]
-        if self.restricted:
+        if self._only_picks:
             return best
         if not self._searches:
-            return self.loss.refine(estimates, self.outputs, best, n_threads)
-        found = self._search(estimates, n_threads)
+            return self.loss.refine(np.ascontiguousarray(estimates), self.outputs, best, n_threads)
+        found = self._search(self.loss, estimates, n_threads)
         worse = self.risks(estimates, found, n_threads) > risks.min(axis=1)
         return concatenate([found, best])[np.arange(len(worse)) + len(worse) * worse]
 
-    def task_losses(
-        self, estimates: Floats, Y_true: Outputs, n_threads: int, held_out: Ints | None = None
-    ) -> Floats:
-        """Decode the estimates, and return the loss of each against its true output."""
-        items = None if self.restricted else self.loss.scored_items(Y_true)
-        return self.loss.paired(
-            Y_true, self.decode(estimates, n_threads, items, held_out), n_threads
-        )
-
-    def _search(self, estimates: Floats, n_threads: int, **items: Any) -> Outputs:
+    def _search(
+        self, loss: "Loss", estimates: Floats, n_threads: int, items: Any = None
+    ) -> Outputs:
+        estimates = np.ascontiguousarray(estimates)
+        options = {} if items is None else {"items": items}
         if self.embedded:
-            return self.loss.decode_embedding(estimates, n_threads, **items)
-        return self.loss.decode_weights(estimates, self.outputs, n_threads, **items)
+            return loss.decode_embedding(estimates, n_threads, **options)
+        return loss.decode_weights(estimates, self.outputs, n_threads, **options)

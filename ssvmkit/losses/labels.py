@@ -1,34 +1,139 @@
 """Losses on labels."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 
-from ssvmkit._labels import as_labels, encode_labels, find_classes
+from ssvmkit._labels import UNKNOWN, as_labels, encode_labels, find_classes
 from ssvmkit._params import tag_classifier
-from ssvmkit._validation import Floats
+from ssvmkit._validation import Codes, Floats, as_examples
 from ssvmkit.losses.base import Loss
-from ssvmkit.losses.outputs import Outputs, one_hot
+from ssvmkit.losses.outputs import Outputs, as_numbers, one_hot, reject_rows
 
 
-class ZeroOne(Loss):
-    """1 for a wrong label and 0 for the right one."""
+class LabelLoss(Loss):
+    """A loss on hashable labels. Estimates are class probabilities, which may be negative."""
+
+    classes_: NDArray[Any]
+
+    def class_scores(self, estimates: Floats) -> Floats:
+        """Return a score per class, highest for the one of least risk."""
+        raise NotImplementedError
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        Y = as_examples(name, Y)
+        if sparse.issparse(Y):
+            raise ValueError(f"{name} must be 1-D, one label per entry, got a sparse matrix")
+        if isinstance(Y, np.ndarray) and Y.shape[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected"
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+            Y = Y[:, 0]
         return as_labels(Y, name)
-
-    def initialize(self, Y: Outputs) -> None:
-        self.classes_ = find_classes(Y)
-
-    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
-        return (Y_true != Y_pred).astype(np.float64)
 
     def embed(self, Y: Outputs) -> Any:
         return one_hot(encode_labels(Y, self.classes_), len(self.classes_))
 
+    def embed_predictions(self, Y: Outputs) -> Any:
+        return self.table(self.classes_, Y).T
+
     def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
-        return self.classes_[estimates.argmax(axis=1)]
+        return self.classes_[self.class_scores(estimates).argmax(axis=1)]
 
     def update_tags(self, tags: Tags) -> None:
         tag_classifier(tags)
+
+
+class ZeroOne(LabelLoss):
+    """1 for a wrong label and 0 for the right one."""
+
+    def initialize(self, Y: Outputs) -> None:
+        self.classes_ = find_classes(Y)
+        if Y.dtype.kind == "f" and (Y % 1).any() and len(self.classes_) > max(10, len(Y) / 2):
+            raise ValueError(
+                f"y looks continuous, with {len(self.classes_)} distinct values in {len(Y)}: "
+                "ZeroOne is for labels, and Squared or Absolute for numbers"
+            )
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return (Y_true != Y_pred).astype(np.float64)
+
+    def class_scores(self, estimates: Floats) -> Floats:
+        return estimates
+
+
+class CostMatrix(LabelLoss):
+    """`costs[true, predicted]`.
+
+    Any label of the matrix can be predicted, even one that training lacks, such as "reject".
+
+    Args:
+        costs: A square matrix, or a pandas DataFrame whose index and columns are the labels.
+        labels: The label of each row and column. By default they are the sorted training labels
+            if those are as many as the rows, and otherwise 0, 1, 2, ...
+    """
+
+    def __init__(self, costs: Any, labels: Any = None) -> None:
+        self.costs = costs
+        self.labels = labels
+
+    def _matrix(self) -> Floats:
+        costs = as_numbers(self.costs, "costs", ndims=[2])
+        if costs.shape[0] != costs.shape[1]:
+            raise ValueError(f"costs must be a square matrix, got shape {costs.shape}")
+        if hasattr(self.costs, "columns") and list(self.costs.columns) != list(self.costs.index):
+            raise ValueError("costs must have the same labels, in the same order, on both axes")
+        return costs
+
+    def _given_labels(self) -> NDArray[Any] | None:
+        labels = self.labels
+        if labels is None and hasattr(self.costs, "columns"):
+            labels = list(self.costs.columns)
+        if labels is None:
+            return None
+        labels, size = as_labels(labels, "labels"), len(self._matrix())
+        if not len(labels) == len(find_classes(labels)) == size:
+            raise ValueError(f"labels must be {size} distinct values, one per row, got {labels}")
+        return labels
+
+    def _codes(self, Y: Outputs, name: str) -> Codes:
+        """Return each label's row in the matrix."""
+        labels = self.labels_ if hasattr(self, "labels_") else self._given_labels()
+        if labels is None:
+            labels = np.arange(len(self._matrix()))
+        codes = encode_labels(Y, labels)
+        if (codes == UNKNOWN).any():
+            rule = (
+                f"be one of the cost matrix's labels, {labels.tolist()} (set `labels` to name them)"
+            )
+            reject_rows(codes == UNKNOWN, Y, name, rule)
+        return codes
+
+    def initialize(self, Y: Outputs) -> None:
+        size, labels, seen = len(self._matrix()), self._given_labels(), find_classes(Y)
+        if labels is None:
+            # Without label 0, there is no telling which rows the missing labels have.
+            if len(seen) != size and 0 not in seen.tolist():
+                raise ValueError(
+                    f"costs has {size} rows and y has {len(seen)} labels: give each row's label, "
+                    "as in CostMatrix(costs, labels=[...])"
+                )
+            labels = seen if len(seen) == size else np.arange(size)
+        self.labels_ = labels
+        self._codes(Y, "y")
+        # scikit-learn's scorers take the classes to be sorted.
+        self.classes_ = find_classes(labels)
+        self.class_costs_ = self.table(self.classes_, self.classes_)
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return self._matrix()[self._codes(Y_true, "y_true"), self._codes(Y_pred, "y_pred")]
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return self._matrix()[np.ix_(self._codes(Y_true, "y_true"), self._codes(Y_pred, "y_pred"))]
+
+    def class_scores(self, estimates: Floats) -> Floats:
+        return -estimates @ self.class_costs_

@@ -1,0 +1,1 @@
+"""SELF: ridge regression gives weights on the training outputs, and the loss decodes them."""

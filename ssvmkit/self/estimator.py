@@ -1,0 +1,285 @@
+"""The SELF estimator."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from ssvmkit._gram import Kernel, blocks, dense
+from ssvmkit._threads import blas_threads, thread_count
+from ssvmkit._validation import (
+    Floats,
+    Seed,
+    check_integer,
+    check_same_count,
+    check_sample_weight,
+    count_examples,
+    make_rng,
+    require_memory,
+)
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.decoder import Decoder
+from ssvmkit.losses.function import as_loss
+from ssvmkit.losses.outputs import Outputs, concatenate
+from ssvmkit.self.grids import check_grid
+from ssvmkit.self.inputs import check_inputs
+from ssvmkit.self.training import Training
+
+# With `n_components`, numbers are rounded to this many values once there are ten times as many.
+ROUNDED_VALUES = 2048
+
+
+class SELF(BaseEstimator):
+    """Consistent structured prediction for any loss.
+
+        alpha(x) = (K + n lam I)^-1 k(x)        f(x) = argmin_y sum_i alpha_i(x) loss(y_i, y)
+
+    Ciliberto, Rudi and Rosasco, "A Consistent Regularization Approach for Structured Prediction",
+    NIPS 2016. With sample weights s, `n lam I` becomes `lam sum(s) diag(1 / s)`.
+
+    Args:
+        loss: A `losses.Loss`, or any function `loss(y_true, y_pred)`.
+        kernel: A name that `sklearn.metrics.pairwise_kernels` knows, "precomputed", or a function
+            of two inputs, which may then be any objects.
+        gamma: The kernel's parameter, if it has one: a number, a sequence to choose from, or
+            "auto". The choice is made by leave-one-out on the decoded loss.
+        lam: The regularisation, given or chosen in the same way.
+        fit_intercept: Decode `alpha + (1 - sum(alpha)) s / sum(s)`, so that an input far from all
+            the others gets the best constant output. False is the paper's method.
+        candidates: Predict only these outputs.
+        n_components: Use Nystroem's approximation, with this many random landmarks.
+        kernel_params: More arguments for the kernel, such as `{"degree": 2}`.
+        max_tuning_samples: With more examples than this, choose gamma and lam on a random sample.
+            None uses them all.
+        n_jobs: The number of threads; None is all the cores.
+        random_state: Seeds the landmarks and the tuning sample.
+        verbose: Show progress bars.
+
+    Attributes:
+        gamma_: The gamma in use, or None for a kernel without one.
+        lam_: The lam in use.
+        cv_results_: A dict of arrays with an entry per setting tried: "param_gamma", "param_lam",
+            the leave-one-out "mean_loss", "mean_test_score" (minus that) and "n_scored". It is
+            empty if there was nothing to choose.
+        loss_: The fitted copy of the loss.
+        classes_: The labels, for a loss on labels.
+    """
+
+    def __init__(
+        self,
+        loss: Any,
+        *,
+        kernel: Any = "rbf",
+        gamma: Any = "auto",
+        lam: Any = "auto",
+        fit_intercept: bool = True,
+        candidates: Any = None,
+        n_components: int | None = None,
+        kernel_params: dict[str, Any] | None = None,
+        max_tuning_samples: int | None = 1500,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.loss = loss
+        self.kernel = kernel
+        self.gamma = gamma
+        self.lam = lam
+        self.fit_intercept = fit_intercept
+        self.candidates = candidates
+        self.n_components = n_components
+        self.kernel_params = kernel_params
+        self.max_tuning_samples = max_tuning_samples
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose gamma and lam if they are not given, and fit the regression."""
+        # A fit that fails must not leave parts of an earlier one behind.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        kernel, loss = Kernel(self.kernel, self.kernel_params), as_loss(self.loss)
+        gammas: list[Any] | None = check_grid("gamma", self.gamma)
+        gammas, lams = gammas if kernel.has_gamma else [None], check_grid("lam", self.lam)
+        self._check_options()
+        rng, n_threads = make_rng(self.random_state), thread_count(self.n_jobs)
+
+        if y is None:
+            raise ValueError("SELF requires y to be passed, but the target y is None")
+        X, Y = check_inputs(self, kernel, X, fitting=True), loss.check_outputs(y)
+        weights = check_sample_weight(sample_weight, check_same_count(X, Y))
+        rows = np.flatnonzero(weights)
+        if len(rows) < len(weights):
+            Y = Y[rows]
+        if self.n_components and len(rows) > 10 * ROUNDED_VALUES:
+            Y = loss.coarsen(Y, ROUNDED_VALUES)
+
+        with blas_threads(n_threads):
+            decoder = Decoder(loss, Y, self.candidates, n_threads)
+            training = Training(
+                X,
+                rows,
+                weights[rows],
+                decoder,
+                kernel,
+                self.n_components,
+                bool(self.fit_intercept),
+                rng,
+                n_threads,
+                self.verbose,
+            )
+            gamma, lam, results = self._choose(training, gammas, lams)
+            self.ridge_ = training.solve(gamma, lam)
+        self.gamma_, self.lam_, self.cv_results_ = gamma, lam, results
+        self.kernel_, self.sample_weight_, self.decoder_ = kernel, weights, decoder
+        return self
+
+    def _check_options(self) -> None:
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise TypeError(f"fit_intercept must be True or False, got {self.fit_intercept!r}")
+        if self.n_components is not None:
+            check_integer("n_components", self.n_components)
+        if self.max_tuning_samples is not None:
+            check_integer("max_tuning_samples", self.max_tuning_samples, low=2)
+
+    def _choose(
+        self, training: Training, gammas: list[Any] | None, lams: list[float] | None
+    ) -> tuple[float | None, float, dict[str, Any]]:
+        if gammas and lams and len(gammas) == len(lams) == 1:
+            return gammas[0], lams[0], {}
+        if len(training.rows) < 2:
+            raise ValueError("gamma and lam cannot be chosen from 1 sample: give them as numbers")
+        selection = training.tune(gammas, lams, self.max_tuning_samples)
+        return selection.best.gamma, selection.best.lam, selection.results()
+
+    def predict(self, X: Any, items: Any = None) -> Outputs:
+        """Return the output of least estimated loss for each input, in the form of y.
+
+        Args:
+            X: The inputs; for a precomputed kernel, their kernel with the training inputs.
+            items: For a loss on orders, the items to order for each input. The others get NaN.
+        """
+        X = self._check_inputs(X)
+        return self._predict(X, self.decoder_.check_items(items, count_examples(X)))
+
+    def _predict(self, X: Any, items: Any) -> Outputs:
+        n_threads = thread_count(self.n_jobs)
+        with blas_threads(n_threads):
+            parts = [
+                self.decoder_.decode(estimates, n_threads, None if items is None else items[block])
+                for block, estimates in self._estimates(X)
+            ]
+        return concatenate(parts)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return minus the mean loss of the predictions."""
+        X, Y = self._check_inputs(X), self.loss_.check_outputs(y)
+        weights = check_sample_weight(sample_weight, check_same_count(X, Y))
+        predictions = self._predict(X, self.decoder_.scored_items(Y))
+        losses = self.loss_.paired(Y, predictions, thread_count(self.n_jobs))
+        return -float(np.average(losses, weights=weights))
+
+    def weights(self, X: Any) -> Floats:
+        """Return alpha(x), without the intercept, of shape (inputs, training examples)."""
+        X = self._check_inputs(X)
+        shape = count_examples(X), len(self.sample_weight_)
+        require_memory(24 * shape[0] * shape[1], f"weights of shape {shape}", "pass fewer inputs")
+        alpha = np.zeros(shape)
+        with blas_threads(thread_count(self.n_jobs)):
+            alpha[:, self.sample_weight_ > 0] = self.ridge_.alpha(X)
+        return alpha
+
+    @available_if(lambda self: hasattr(self.loss, "class_scores"))
+    def decision_function(self, X: Any) -> Floats:
+        """Return a score per class, or for two classes one score that favours `classes_[1]`."""
+        X, loss = self._check_inputs(X), self.loss_
+        with blas_threads(thread_count(self.n_jobs)):
+            scores = np.vstack([loss.class_scores(part) for _, part in self._estimates(X)])
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict_risk(self, X: Any, y: Any) -> Floats:
+        """Return the estimated loss of predicting y[r] for X[r]: sum_i alpha_i loss(y_i, y[r])."""
+        X, Y = self._check_inputs(X), self.loss_.check_predictions(y)
+        check_same_count(X, Y)
+        n_threads = thread_count(self.n_jobs)
+        with blas_threads(n_threads):
+            parts = [
+                self.decoder_.risks(terms, Y[block], n_threads)
+                for block, terms in self._risk_terms(X)
+            ]
+        return np.concatenate(parts)
+
+    def predict_k_best(self, X: Any, k: int, candidates: Any = None) -> tuple[Outputs, Floats]:
+        """Return the k candidates of least estimated loss for each input, best first.
+
+        Args:
+            X: The inputs.
+            k: How many to return.
+            candidates: The outputs to rank; by default the model's, or the training outputs.
+
+        Returns:
+            The outputs, of shape (inputs, k, ...), and their estimated losses, (inputs, k).
+        """
+        X, n_threads = self._check_inputs(X), thread_count(self.n_jobs)
+        best, risks = [], []
+        with blas_threads(n_threads):
+            candidates, costs = self.decoder_.shortlist(candidates, n_threads)
+            k = check_integer("k", k, high=count_examples(candidates))
+            for _, terms in self._risk_terms(X, count_examples(candidates)):
+                table = terms @ costs
+                best.append(np.argsort(table, axis=1, kind="stable")[:, :k].copy())
+                risks.append(np.take_along_axis(table, best[-1], axis=1))
+        return dense(candidates)[np.vstack(best)], np.vstack(risks)
+
+    def _check_inputs(self, X: Any) -> Any:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("This SELF is not fitted yet: call fit first")
+        return check_inputs(self, self.kernel_, X, fitting=False)
+
+    def _estimates(self, X: Any, width: int = 0) -> Iterator[tuple[slice, Floats]]:
+        for block in blocks(count_examples(X), max(self.ridge_.width, self.decoder_.width, width)):
+            estimates = self.ridge_.estimate(X[block])
+            if not np.isfinite(estimates).all():
+                row = block.start + np.argwhere(~np.isfinite(estimates))[0, 0]
+                raise ValueError(f"the kernel must be finite, but is not for X[{row}]")
+            if not self.ridge_.intercept:
+                # Where every weight is zero all outputs tie; take the best constant.
+                estimates[~estimates.any(axis=1)] = self.ridge_.mean
+            yield block, estimates
+
+    def _risk_terms(self, X: Any, width: int = 0) -> Iterator[tuple[slice, Floats]]:
+        """Yield what multiplies the decoder's `cost_columns`."""
+        if self.decoder_.estimates_give_risks:
+            yield from self._estimates(X, width)
+            return
+        weights = self.sample_weight_[self.sample_weight_ > 0]
+        for block in blocks(count_examples(X), max(len(weights), width) // 8):
+            alpha = self.ridge_.alpha(X[block])
+            if self.ridge_.intercept:
+                alpha += np.outer(1 - alpha.sum(axis=1), weights / weights.sum())
+            yield block, alpha
+
+    @property
+    def loss_(self) -> Any:
+        return self.decoder_.loss
+
+    @property
+    def classes_(self) -> Any:
+        return self.loss_.classes_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "decoder_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
+        if isinstance(self.loss, Loss):
+            self.loss.update_tags(tags)
+        return tags

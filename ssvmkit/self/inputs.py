@@ -1,0 +1,72 @@
+"""Checks on the inputs X, whose form depends on the kernel."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import validate_data
+
+from ssvmkit._gram import Kernel, blocks, dense
+from ssvmkit._validation import as_examples, count_examples, object_array
+
+SYMMETRY_TOLERANCE = 1e-5
+
+
+def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
+    """Return X as an array or CSR matrix with an example per row; note or check its width."""
+    if callable(kernel.function):
+        X = as_examples("X", X)
+        if not count_examples(X):
+            raise ValueError("X must hold at least one example, got 0")
+        return X if isinstance(X, np.ndarray) or sparse.issparse(X) else object_array(X)
+    if fitting or not _is_ready(estimator, X):
+        X = validate_data(
+            estimator,
+            X,
+            reset=fitting,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+        )
+    if sparse.issparse(X):
+        X.check_format()
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    _check_finite(X)
+    if fitting and kernel.function == "precomputed":
+        _check_symmetric(X)
+    return X
+
+
+def _is_ready(estimator: Any, X: Any) -> bool:
+    """Whether scikit-learn's check, which costs more than one prediction, has nothing to do."""
+    return (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.shape[1:] == (estimator.n_features_in_,)
+        and len(X) > 0
+        and not hasattr(estimator, "feature_names_in_")
+    )
+
+
+def _check_finite(X: Any) -> None:
+    finite = np.isfinite(X.data if sparse.issparse(X) else X)
+    if not finite.all():
+        first = np.argwhere(~finite)[0, 0]
+        row = np.searchsorted(X.indptr, first, side="right") - 1 if sparse.issparse(X) else first
+        raise ValueError(f"X must be finite, but X[{row}] has NaN or infinity")
+
+
+def _check_symmetric(K: Any) -> None:
+    if K.shape[0] != K.shape[1]:
+        raise ValueError(f"a precomputed kernel must be a square matrix, got shape {K.shape}")
+    tolerance = SYMMETRY_TOLERANCE * max(K.max(), -K.min())
+    for block in blocks(*K.shape):
+        differs = abs(dense(K[block]) - dense(K[:, block]).T) > tolerance
+        if differs.any():
+            i, j = np.argwhere(differs)[0] + [block.start, 0]
+            raise ValueError(
+                f"a precomputed kernel must be symmetric, but X[{i}, {j}] is {K[i, j]} "
+                f"and X[{j}, {i}] is {K[j, i]}"
+            )
