@@ -66,9 +66,11 @@ def test_the_best_start_wins():
 
 
 def test_a_failed_start_is_replaced_and_loses_even_with_the_best_objective():
+    verdicts = iter([True, False])
+
     class Fussy(Started):
         def is_trivial(self, w, X, y, n_threads):
-            return w[0] > abs(w[1])
+            return next(verdicts)
 
     X, y = two_kinds_of_witness()
     model = LatentSSVM(Fussy([STRONG, WEAK]), n_init=1).fit(X, y)
