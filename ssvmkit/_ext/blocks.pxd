@@ -12,6 +12,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 
 cdef class Blocks:
+    cdef readonly bint knows_all_outputs  # whether every step searches, asked or not
     cdef Py_ssize_t n_examples, n_visits
     cdef int n_threads
     cdef const double[::1] masses
@@ -31,6 +32,9 @@ cdef class Blocks:
     # Improve block i, update w, and return the block's gap before the step. Unless `search`,
     # it need consider only the outputs that it has met. The gap is infinite if features overflow.
     cdef double step(self, Py_ssize_t i, bint search) noexcept nogil
+
+    # Optional. Start loading what the step on block i will read: a random order defeats the cache.
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil
 
     cdef double _sweep(self, double mean_gap, bint search) except? -1
     cdef uint64_t _random(self) noexcept nogil

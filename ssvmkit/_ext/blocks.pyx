@@ -21,7 +21,9 @@ cdef class Blocks:
         self.n_examples = len(masses)
         self.n_threads = n_threads
         self.masses = masses
-        self.w = np.zeros(n_weights)
+        memory = np.zeros(n_weights + 8)
+        first = -memory.ctypes.data % 64 // 8  # so that vectors seldom straddle cache lines
+        self.w = memory[first:first + n_weights]
         self.gaps = np.zeros(self.n_examples)
         self.hinges = np.zeros(self.n_examples)
         self.order = np.zeros(self.n_examples, dtype=np.int64)
@@ -52,10 +54,11 @@ cdef class Blocks:
 
     def improve(self, double enough, int max_sweeps):
         """Sweep without argmaxes until the blocks' gaps sum to at most `enough`. Return it."""
-        cdef double gap = 0
+        cdef double before, gap = 0
         for _ in range(max_sweeps):
-            gap = self._sweep(gap / self.n_examples, False)
-            if not enough < gap < INFINITY:
+            before, gap = gap, self._sweep(gap / self.n_examples, False)
+            # Gaps are measured before their steps, which will have cut them as the last ones did.
+            if not enough < (gap * (gap / before) if gap < before else gap) < INFINITY:
                 break
         return gap
 
@@ -67,6 +70,9 @@ cdef class Blocks:
 
     cdef double step(self, Py_ssize_t i, bint search) noexcept nogil:
         return 0
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        pass
 
     cdef double _sweep(self, double mean_gap, bint search) except? -1:
         """Visit blocks in random order, each with a chance of about its gap over `mean_gap`."""
@@ -108,5 +114,6 @@ cdef void _hinge_task(void* blocks, Py_ssize_t task, int thread) noexcept nogil:
 cdef void _step_task(void* blocks, Py_ssize_t task, int _thread) noexcept nogil:
     cdef Py_ssize_t i, visit, n = (<Blocks>blocks).n_visits, n_tasks = _task_count(n)
     for visit in range(task * n // n_tasks, (task + 1) * n // n_tasks):
+        (<Blocks>blocks).prefetch((<Blocks>blocks).order[min(visit + 2, n - 1)])
         i = (<Blocks>blocks).order[visit]
         (<Blocks>blocks).gaps[i] = (<Blocks>blocks).step(i, (<Blocks>blocks).searching)

@@ -11,8 +11,8 @@ from libc.stdint cimport int32_t
 from ssvmkit._ext.blocks cimport Blocks
 from ssvmkit._ext.lanes cimport score_rows
 from ssvmkit._ext.oracle cimport Oracle
-from ssvmkit._ext.rows cimport Matrix
-from ssvmkit._ext.sink cimport ADD, Sink, sink_strided_row
+from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows
+from ssvmkit._ext.simd cimport prefetch
 
 import numpy as np
 
@@ -22,6 +22,7 @@ cdef class ClassBlocks(Blocks):
     cdef Oracle oracle
     cdef Matrix X
     cdef Py_ssize_t n_classes
+    cdef double loss_total
     cdef double[:, ::1] alphas, scores
     cdef const double[::1] squares
     cdef int32_t[::1] truths
@@ -30,6 +31,7 @@ cdef class ClassBlocks(Blocks):
         """Take an oracle whose code is one class, and that needs no scratch."""
         super().__init__(oracle.n_weights, masses, n_threads, seed)
         self.oracle, self.X = oracle, X
+        self.knows_all_outputs = True
         self.n_classes = oracle.n_weights // X.rows.n_columns
         self.truths = oracle.true_codes.copy()
         self.alphas = alphas = np.zeros((self.n_examples, self.n_classes))
@@ -47,24 +49,20 @@ cdef class ClassBlocks(Blocks):
 
     def expected_loss(self):
         """Return the sum of multiplier times loss."""
-        cdef Py_ssize_t i
-        cdef int32_t c
-        cdef double total = 0
-        for i in range(self.n_examples):
-            for c in range(self.n_classes):
-                if self.alphas[i, c] > 0:
-                    total += self.alphas[i, c] * self._loss(i, c)
-        return total
+        return self.loss_total
 
     def follow_truth(self):
         """Hand the multiplier of each old truth to the new one."""
         cdef Py_ssize_t i
         cdef int32_t old, new
+        cdef double[::1] change = self.scores[0]
         for i in range(self.n_examples):
             old, new = self.truths[i], self.oracle.truth[i]
             if old != new:
-                self._add(i, old, self.alphas[i, old] - self.masses[i])
-                self._add(i, new, self.masses[i] - self.alphas[i, old])
+                change[:] = 0
+                change[new] = self.masses[i] - self.alphas[i, old]
+                change[old] = -change[new]
+                add_outer_row(&self.X.rows, i, &change[0], self.n_classes, &self.w[0])
                 self.alphas[i, new] += self.alphas[i, old]
                 self.alphas[i, old] = 0
                 self.truths[i] = new
@@ -87,15 +85,21 @@ cdef class ClassBlocks(Blocks):
         # An empty row has no curvature, and the least one stands in for it.
         cdef double square = max(self.squares[i], 1e-200)
         cdef double level = _water_level(self.n_classes, alpha, score, square)
+        cdef double* change = score  # of each class's weights, in units of x
         for c in range(self.n_classes):
-            move = max(-alpha[c], (score[c] - level) / square)
-            if c != truth and move != 0:
-                alpha[c] += move
-                moved += move
-                self._add(i, c, -move)
+            move = 0 if c == truth else max(-alpha[c], (score[c] - level) / square)
+            alpha[c] += move
+            moved += move
+            change[c] = -move
+            self.loss_total += move * self._loss(i, c)
         alpha[truth] = max(0.0, alpha[truth] - moved)
-        self._add(i, truth, moved)
+        change[truth] = moved
+        add_outer_row(&self.X.rows, i, change, self.n_classes, &self.w[0])
         return gap
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        prefetch_rows(&self.X.rows, i, i + 1)
+        prefetch(&self.alphas[i, 0], 8 * self.n_classes + 64)
 
     cdef double _score(self, Py_ssize_t i, const double* w, double* score) noexcept nogil:
         """Write each class's score, and return the best."""
@@ -110,10 +114,6 @@ cdef class ClassBlocks(Blocks):
     cdef inline double _loss(self, Py_ssize_t i, int32_t c) noexcept nogil:
         return self.oracle.loss(i, &c, NULL)
 
-    cdef inline void _add(self, Py_ssize_t i, Py_ssize_t c, double scale) noexcept nogil:
-        cdef Sink sink = Sink(ADD, &self.w[0], 0)
-        sink_strided_row(&sink, c, self.n_classes, &self.X.rows, i, scale)
-
 
 cdef double _water_level(
     Py_ssize_t n, const double* alpha, const double* score, double square
@@ -123,18 +123,16 @@ cdef double _water_level(
     This projects onto a simplex (Michelot 1986): the level rises until no more classes empty.
     The best score is 0.
     """
-    cdef Py_ssize_t c, n_kept, n_before = n + 1
+    cdef Py_ssize_t c, kept, n_kept, n_before = n + 1
     cdef double total, level = 0
     for c in range(n):
         level -= alpha[c] * square
     while True:
         total, n_kept = 0, 0
         for c in range(n):
-            if score[c] - level >= -alpha[c] * square:
-                total += score[c]
-                n_kept += 1
-            else:
-                total -= alpha[c] * square
+            kept = score[c] - level >= -alpha[c] * square  # a branch on it could not be predicted
+            total += kept * score[c] - (1 - kept) * alpha[c] * square
+            n_kept += kept
         if n_kept >= n_before or n_kept == 0:
             return level
         level, n_before = total / n_kept, n_kept

@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t
 
 from ssvmkit._ext.oracle cimport Oracle
-from ssvmkit._ext.rows cimport Matrix, row_dot
+from ssvmkit._ext.rows cimport Matrix, prefetch_rows, row_dot
 from ssvmkit._ext.sink cimport Sink, sink_row
 
 import numpy as np
@@ -86,3 +86,6 @@ cdef class MulticlassOracle(Oracle):
         self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch
     ) noexcept nogil:
         sink_row(sink, code[0] * self.X.rows.n_columns, &self.X.rows, i, scale)
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        prefetch_rows(&self.X.rows, i, i + 1)

@@ -45,3 +45,6 @@ cdef class Oracle:
         self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
         void* scratch,
     ) noexcept nogil
+
+    # Optional. Start loading example i's data, which a solver that jumps about will soon need.
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil

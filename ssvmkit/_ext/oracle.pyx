@@ -53,3 +53,6 @@ cdef class Oracle:
     ) noexcept nogil:
         self.features(i, code, scale, sink, scratch)
         self.features(i, other, -scale, sink, scratch)
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        pass

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from ssvmkit._ext.simd cimport dense_dot
+from ssvmkit._ext.simd cimport dense_add, dense_dot, outer_add, prefetch
 
 cdef struct Rows:
     Py_ssize_t n_rows
@@ -36,3 +36,30 @@ cdef inline double strided_dot(
         for k in range(rows.starts[row], rows.starts[row + 1]):
             total += rows.values[k] * w[rows.columns[k] * stride]
     return total
+
+
+cdef inline void add_outer_row(
+    const Rows* rows, Py_ssize_t row, const double* scales, Py_ssize_t n, double* w
+) noexcept nogil:
+    """Add rows[row, column] * scales to w[column], where w is (rows.n_columns, n)."""
+    cdef Py_ssize_t column
+    if rows.starts == NULL:
+        for column in range(rows.n_columns):
+            dense_add(w + column * n, rows.values[row * rows.n_columns + column], scales, n)
+        return
+    cdef int64_t first = rows.starts[row], count = rows.starts[row + 1] - first
+    cdef const double* values = rows.values
+    if values != NULL:
+        values += first
+    outer_add(w, n, scales, values, rows.columns + first, count)
+
+
+cdef inline void prefetch_rows(const Rows* rows, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+    """Start loading the rows from `first` up to `end`."""
+    if rows.starts == NULL:
+        prefetch(rows.values + first * rows.n_columns, 8 * (end - first) * rows.n_columns)
+        return
+    cdef int64_t count = rows.starts[end] - rows.starts[first]
+    prefetch(rows.columns + rows.starts[first], 4 * count)
+    if rows.values != NULL:
+        prefetch(rows.values + rows.starts[first], 8 * count)

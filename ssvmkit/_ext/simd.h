@@ -3,6 +3,7 @@
 #define SSVMKIT_SIMD_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
@@ -25,6 +26,40 @@ SSVM_CLONES static double dense_dot(const double *a, const double *b, ptrdiff_t 
 SSVM_CLONES static void dense_add(double *__restrict total, double scale,
                                   const double *__restrict a, ptrdiff_t n) {
     for (ptrdiff_t i = 0; i < n; i++) total[i] += scale * a[i];
+}
+
+#ifdef __GNUC__
+typedef double Eight __attribute__((vector_size(64), aligned(8), may_alias));
+#define ADD_EIGHT(total, scale, a) (*(Eight *)(total) += (scale) * *(const Eight *)(a))
+#define PREFETCH_LINE(address) __builtin_prefetch(address)
+#else
+#define ADD_EIGHT(total, scale, a) dense_add(total, scale, a, 8)
+#define PREFETCH_LINE(address) (void)(address)
+#endif
+
+/* w[columns[k], :] += values[k] * scales, where w has rows of n. NULL values are all 1. */
+SSVM_CLONES static void outer_add(double *w, ptrdiff_t n, const double *scales,
+                                  const double *values, const int32_t *columns, ptrdiff_t count) {
+    for (ptrdiff_t c = 0; n < 8 && c < n; c++)
+        for (ptrdiff_t k = 0; scales[c] != 0 && k < count; k++)
+            w[columns[k] * n + c] += (values ? values[k] : 1) * scales[c];
+    for (ptrdiff_t next = 0; n >= 8 && next < n; next += 8) {
+        /* The last eight step back to end with the row, and add 0 where they overlap. */
+        ptrdiff_t first = next + 8 <= n ? next : n - 8;
+        double part[8];
+        int any = 0;
+        for (int c = 0; c < 8; c++) {
+            part[c] = first + c < next ? 0 : scales[first + c];
+            any |= part[c] != 0;
+        }
+        for (ptrdiff_t k = 0; any && k < count; k++)
+            ADD_EIGHT(w + columns[k] * n + first, values ? values[k] : 1, part);
+    }
+}
+
+/* Start loading memory that will soon be read. Past 2 KB, the processor sees the pattern itself. */
+static inline void prefetch(const void *start, ptrdiff_t n_bytes) {
+    for (ptrdiff_t k = 0; k < n_bytes && k < 2048; k += 64) PREFETCH_LINE((const char *)start + k);
 }
 
 #endif

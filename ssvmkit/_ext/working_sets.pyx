@@ -18,7 +18,7 @@ from ssvmkit._ext.planes cimport (
     relocate,
     remove_plane,
 )
-from ssvmkit._ext.simd cimport dense_dot
+from ssvmkit._ext.simd cimport dense_dot, prefetch
 from ssvmkit._ext.sink cimport ADD, CLEAR, DOT, Sink, SinkMode
 
 import numpy as np
@@ -163,6 +163,12 @@ cdef class WorkingSets(Blocks):
             if planes[a].idle > MAX_IDLE_VISITS:
                 remove_plane(s, a)
         return max(0.0, self.masses[i] * (best - mean))
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        cdef Planes* s = &self.sets[i]
+        if s.count > 1 or s.has_candidate or self.searching:
+            prefetch(s.planes, bytes_for(s, s.capacity))
+            self.oracle.prefetch(i)
 
     cdef Py_ssize_t _search(self, Py_ssize_t i, int thread) noexcept nogil:
         """Return the plane of the argmax at `point`. A new one becomes the candidate."""

@@ -17,6 +17,7 @@ from ssvmkit.svm.risk import Risk
 from ssvmkit.svm.solver import Progress
 
 MAX_SWEEPS = 50
+FLOOR=1
 # Iterations without progress after which rounding must be what holds the gap open.
 STALL = 100
 
@@ -40,7 +41,8 @@ class FrankWolfe:
         gap, stalled = best.objective - best.bound, 0
         while stalled < STALL:
             before = best
-            _finite(dual.blocks.improve(dual.cache_accuracy * gap, MAX_SWEEPS))
+            enough = max(dual.cache_accuracy * gap, FLOOR * tol * best.bound)
+            _finite(dual.blocks.improve(enough, MAX_SWEEPS))
             best = best._replace(bound=max(best.bound, _finite(dual.value())))
             if best.gap > tol:
                 objective = _finite(dual.blocks.half_square() + dual.risk())
