@@ -6,7 +6,8 @@ from libc.stdint cimport int32_t
 
 cdef Py_ssize_t clustering_scratch_bytes(Py_ssize_t n) noexcept nogil
 
-# Search from singletons and, unless it is NULL, from the clusters `start`. Keep the better.
+# Keep the best of a few local searches. One begins by merging singletons greedily. The others
+# begin by moving items: out of the clusters `start`, unless that is NULL, or out of singletons.
 cdef void best_clustering(
     Py_ssize_t n, const double* scores, const int32_t* start, int32_t* clusters, void* scratch
 ) noexcept nogil

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from ssvmkit._ext.parallel cimport run_tasks
+from ssvmkit._ext.simd cimport dense_add
 
 import numpy as np
 
@@ -13,6 +14,8 @@ cdef enum:
     # Searches settle well before these limits, which keep the worst case quadratic.
     MAX_ROUNDS = 4
     MAX_SWEEPS = 16
+    # Few items are cheap to search, and get this many trials, divided by n^2.
+    TRIAL_BUDGET = 2048
 
 # The gain of merging each two clusters, under a quadtree of maxima (Eppstein, "Fast hierarchical
 # clustering and other applications of dynamic closest pairs", 2000). A merge changes two rows and
@@ -21,6 +24,15 @@ cdef struct Gains:
     int n_levels
     Py_ssize_t sides[MAX_LEVELS]  # even, so that each cell has four children
     double* levels[MAX_LEVELS]
+
+cdef struct Search:
+    Py_ssize_t n, n_clusters
+    Py_ssize_t first_item  # where each sweep of moves begins
+    const double* scores
+    int32_t* clusters
+    int32_t* sizes
+    int32_t* names  # for renumbering
+    double* affinity  # [cluster, item]: the item's scores with its members. The gains come next.
 
 
 cdef inline Py_ssize_t _even(Py_ssize_t n) noexcept nogil:
@@ -44,7 +56,7 @@ cdef Py_ssize_t _lay_out(Gains* gains, Py_ssize_t n, double* memory) noexcept no
 
 cdef Py_ssize_t clustering_scratch_bytes(Py_ssize_t n) noexcept nogil:
     cdef Gains gains
-    return 8 * (_lay_out(&gains, n, NULL) + 3 * n)
+    return 8 * (2 * n + n * n + _lay_out(&gains, n, NULL))
 
 
 cdef inline double _larger(double a, double b) noexcept nogil:
@@ -87,50 +99,54 @@ cdef double _best_merge(Gains* gains, Py_ssize_t* a, Py_ssize_t* b) noexcept nog
     return best
 
 
-cdef Py_ssize_t _renumber(Py_ssize_t n, int32_t* clusters, int32_t* names) noexcept nogil:
+cdef Py_ssize_t _renumber(Search* s) noexcept nogil:
     """Number the clusters in order of their first item, and count them."""
     cdef Py_ssize_t item, n_clusters = 0
-    memset(names, 0xFF, n * sizeof(int32_t))
-    for item in range(n):
-        if names[clusters[item]] < 0:
-            names[clusters[item]] = n_clusters
+    memset(s.names, 0xFF, s.n * sizeof(int32_t))
+    for item in range(s.n):
+        if s.names[s.clusters[item]] < 0:
+            s.names[s.clusters[item]] = n_clusters
             n_clusters += 1
-        clusters[item] = names[clusters[item]]
+        s.clusters[item] = s.names[s.clusters[item]]
     return n_clusters
 
 
-cdef bint _merge(
-    Py_ssize_t n, const double* scores, int32_t* clusters, int32_t* names, double* memory
-) noexcept nogil:
+cdef void _tabulate(Search* s) noexcept nogil:
+    """Work out the sizes and affinities from the clusters."""
+    cdef Py_ssize_t item, n = s.n
+    s.n_clusters = _renumber(s)
+    memset(s.sizes, 0, n * sizeof(int32_t))
+    memset(s.affinity, 0, s.n_clusters * n * sizeof(double))
+    for item in range(n):
+        s.sizes[s.clusters[item]] += 1
+        dense_add(s.affinity + s.clusters[item] * n, 1, s.scores + item * n, n)
+
+
+cdef bint _merge(Search* s) noexcept nogil:
     """Merge the best two clusters for as long as that gains. Return whether any did."""
     cdef Gains gains
-    cdef Py_ssize_t a, b, k, n_clusters = _renumber(n, clusters, names)
-    cdef Py_ssize_t n_cells = _lay_out(&gains, n_clusters, memory), side = gains.sides[0]
-    cdef double* row
+    cdef Py_ssize_t a, b, k, n = s.n
+    cdef double* cells = s.affinity + n * n
+    memset(cells, 0, _lay_out(&gains, s.n_clusters, cells) * sizeof(double))
+    cdef Py_ssize_t side = gains.sides[0]
     cdef int level
     cdef bint merged = False
-    memset(memory, 0, n_cells * sizeof(double))
-    for a in range(n):
-        row = memory + clusters[a] * side
-        if n_clusters == n:
-            memcpy(row, scores + a * n, n * sizeof(double))
-        else:
-            for b in range(n):
-                row[clusters[b]] += scores[a * n + b]
-    for a in range(n_clusters):
-        memory[a * side + a] = -INFINITY
-        names[a] = a
+    for a in range(s.n_clusters):
+        for k in range(n):
+            cells[a * side + s.clusters[k]] += s.affinity[a * n + k]
+        cells[a * side + a] = -INFINITY
+        s.names[a] = a
     for level in range(1, gains.n_levels):
         for a in range(gains.sides[level - 1] // 2):
             _pool_row(&gains, level, a)
 
     while _best_merge(&gains, &a, &b) > 0:
         a, b = min(a, b), max(a, b)
-        names[b], merged = a, True
+        s.names[b], merged = a, True
         for k in range(side):
-            memory[a * side + k] += memory[b * side + k]
-            memory[b * side + k] = -INFINITY
-        memory[a * side + a] = memory[a * side + b] = -INFINITY
+            cells[a * side + k] += cells[b * side + k]
+            cells[b * side + k] = -INFINITY
+        cells[a * side + a] = cells[a * side + b] = -INFINITY
         for level in range(gains.n_levels):
             if level:
                 _pool_row(&gains, level, a >> level)
@@ -138,67 +154,83 @@ cdef bint _merge(
             _mirror_row(&gains, level, a >> level)
             _mirror_row(&gains, level, b >> level)
 
-    for a in range(n_clusters):
-        names[a] = names[names[a]]
-    for a in range(n):
-        clusters[a] = names[clusters[a]]
+    if merged:
+        for a in range(s.n_clusters):
+            s.names[a] = s.names[s.names[a]]
+        for k in range(n):
+            s.clusters[k] = s.names[s.clusters[k]]
+        _tabulate(s)
     return merged
 
 
-cdef bint _move(
-    Py_ssize_t n, const double* scores, int32_t* clusters, double* affinity
-) noexcept nogil:
+cdef bint _move(Search* s) noexcept nogil:
     """Move each item in turn to its best cluster, or a new one. Return whether any moved."""
-    cdef Py_ssize_t item, other, best
+    cdef Py_ssize_t step, item, cluster, home, best, n = s.n
+    cdef double most
     cdef bint moved = False
-    for item in range(n):
-        # Unused numbers keep an affinity of 0: they stand for a new cluster.
-        memset(affinity, 0, n * sizeof(double))
-        for other in range(n):
-            affinity[clusters[other]] += scores[item * n + other]
-        best = clusters[item]
-        for other in range(n):
-            if affinity[other] > affinity[best]:
-                best = other
-        moved |= best != clusters[item]
-        clusters[item] = best
+    for step in range(s.first_item, s.first_item + n):
+        item = step if step < n else step - n
+        best = home = s.clusters[item]
+        most = s.affinity[home * n + item]
+        for cluster in range(s.n_clusters):
+            if s.sizes[cluster] and s.affinity[cluster * n + item] > most:
+                best, most = cluster, s.affinity[cluster * n + item]
+        if most < 0 and s.sizes[home] > 1:
+            best = 0
+            while s.sizes[best]:
+                best += 1
+            s.n_clusters = max(s.n_clusters, best + 1)
+            memset(s.affinity + best * n, 0, n * sizeof(double))
+        if best != home:
+            dense_add(s.affinity + home * n, -1, s.scores + item * n, n)
+            dense_add(s.affinity + best * n, 1, s.scores + item * n, n)
+            s.sizes[home] -= 1
+            s.sizes[best] += 1
+            s.clusters[item], moved = best, True
     return moved
 
 
-cdef double _search(
-    Py_ssize_t n, const double* scores, int32_t* clusters, double* scratch
-) noexcept nogil:
-    """Improve `clusters` until no merge or move gains, and return their score."""
-    cdef int32_t* names = <int32_t*>scratch
-    cdef Py_ssize_t a, b, sweeps, turn
+cdef double _improve(Search* s, bint merge_first) noexcept nogil:
+    """Move and merge until neither gains. Return twice the score of the clusters."""
+    cdef Py_ssize_t item, sweeps, turn
     cdef double total = 0
+    _tabulate(s)
+    if merge_first:
+        _merge(s)
     for turn in range(MAX_ROUNDS):
-        if not _merge(n, scores, clusters, names, scratch + n) and turn:
-            break
         sweeps = 0
-        while sweeps < MAX_SWEEPS and _move(n, scores, clusters, scratch + n):
+        while sweeps < MAX_SWEEPS and _move(s):
             sweeps += 1
-        if not sweeps:
+        if sweeps:
+            _tabulate(s)
+        elif turn or merge_first:
             break
-    _renumber(n, clusters, names)
-    for a in range(n):
-        for b in range(a):
-            total += scores[a * n + b] if clusters[a] == clusters[b] else 0
+        if not _merge(s):
+            break
+    for item in range(s.n):
+        total += s.affinity[s.clusters[item] * s.n + item]
     return total
 
 
 cdef void best_clustering(
     Py_ssize_t n, const double* scores, const int32_t* start, int32_t* clusters, void* scratch
 ) noexcept nogil:
-    cdef int32_t* other = <int32_t*>scratch
-    cdef Py_ssize_t item
+    cdef int32_t* trial = <int32_t*>scratch
+    cdef double* affinity = <double*>scratch + 2 * n
+    cdef Search s = Search(n, 0, 0, scores, clusters, trial + n, trial + 2 * n, affinity)
+    cdef Py_ssize_t item, k, n_trials = min(n, max(1, TRIAL_BUDGET // (n * n + 1)))
     for item in range(n):
         clusters[item] = item
-    cdef double total = _search(n, scores, clusters, <double*>scratch + n)
-    if start != NULL:
-        memcpy(other, start, n * sizeof(int32_t))
-        if _search(n, scores, other, <double*>scratch + n) > total:
-            memcpy(clusters, other, n * sizeof(int32_t))
+    cdef double total, best = _improve(&s, True)
+    s.clusters = trial
+    for k in range(n_trials):
+        for item in range(n):
+            trial[item] = item if k or start == NULL else start[item]
+        s.first_item = k * n // n_trials
+        total = _improve(&s, False)
+        if total > best:
+            best = total
+            memcpy(clusters, trial, n * sizeof(int32_t))
 
 
 cdef double pair_errors(

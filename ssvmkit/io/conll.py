@@ -30,7 +30,7 @@ def read_conll(path: FilePath) -> list[Document]:
     The layout is told from each document's first token line:
 
     - CoNLL-2012 and LitBank: document, part, word number, word, ..., brackets;
-    - three columns: word number, word, brackets;
+    - three columns: word number, word, brackets; or only the last two;
     - CoNLL-U: ten columns, with CorefUD's `Entity=` in the last. A discontinuous mention becomes
       the span from its first word to its last. An empty node is a token if it has brackets.
 
@@ -129,26 +129,26 @@ _Rows = tuple[list[str], list[tuple[int, int, str]], list[int]]
 def _conll_rows(block: _Block) -> _Rows:
     tokens: list[str] = []
     cells = []
-    word_column = 0
+    column = None  # of the word
     for row, line in zip(block.rows, block.line_numbers, strict=True):
-        # Only tabs allow a word with spaces in it. Runs of tabs or spaces just align columns.
         fields = row.split()
         if "\t" in row and len(fields) != row.count("\t") + 1:
+            # Only tabs allow a word with spaces in it. Runs of tabs or spaces just align columns.
             fields = [text for text in map(str.strip, row.split("\t")) if text]
-        word_column = word_column or (3 if len(fields) > 3 else 1)
-        if not (
-            word_column < len(fields)
-            and fields[word_column - 1].isdecimal()
-            and (word_column == 3 or len(fields) <= 3)
-        ):
+        width = len(fields)
+        if column is None:
+            has_number = width != 2 or (fields[0].isdecimal() and fields[1] not in _NO_MENTION)
+            column = 3 if width > 3 else int(has_number)
+        fits = width > 3 if column == 3 else 2 <= width <= column + 2
+        if not fits or (column and not fields[column - 1].isdecimal()):
             raise ValueError(
                 f"line {line}: expected the columns 'document, part, word number, word, ..., "
-                "brackets' or 'word number, word, brackets' all through a document, or the ten "
-                f"tab-separated columns of CoNLL-U; got {row[:80]!r}"
+                "brackets', 'word number, word, brackets' or 'word, brackets' all through a "
+                f"document, or the ten tab-separated columns of CoNLL-U; got {row[:80]!r}"
             )
-        if fields[-1] not in _NO_MENTION and len(fields) > word_column + 1:
+        if fields[-1] not in _NO_MENTION and width > column + 1:
             cells.append((line, len(tokens), fields[-1]))
-        tokens.append(fields[word_column])
+        tokens.append(fields[column])
     return tokens, cells, block.breaks
 
 

@@ -12,8 +12,8 @@ from ssvmkit._validation import Codes, Floats, require_memory
 from ssvmkit.problems.pair_problem import PairProblem, clusters_of, mean_square_norm
 from ssvmkit.problems.pairs import PairStack, count_items
 
-# Per thread and squared item: the scores, the gains of merging and the quadtree above them.
-BYTES_PER_CELL = 19
+# Per thread and squared item: the scores, affinities, gains of merging and their quadtree.
+BYTES_PER_CELL = 27
 
 
 class CorrelationClustering(PairProblem):
