@@ -10,8 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from ssvmkit import datasets
 
-GENERATORS = [name for name in datasets.__all__ if callable(getattr(datasets, name))]
-GENERATORS = [name for name in GENERATORS if name.startswith("make_")]
+GENERATORS = [name for name in datasets.__all__ if name.startswith("make_")]
 
 
 @pytest.mark.parametrize("name", GENERATORS)
@@ -131,3 +130,16 @@ def test_outputs_lie_in_their_spaces():
     X, words = datasets.make_strings(error_rate=0, noise=0, random_state=0)
     assert len(set(zip(X.argmax(axis=1), words, strict=True))) == len(set(words)) == 8
     assert {9, 10, 11} < set(map(len, datasets.make_strings(random_state=0)[1]))
+
+
+def test_a_story_calls_each_entity_by_one_noun_and_its_pronouns():
+    agree = {"king": {"he", "him"}, "witch": {"she", "her"}, "guards": {"they", "them"}}
+    checked = set()
+    for document in datasets.make_documents(random_state=0):
+        heads = np.array([document.tokens[end - 1] for _, end in document.mentions])
+        for noun in agree.keys() & set(heads):
+            (entity,) = set(document.clusters[heads == noun])
+            others = set(heads[document.clusters == entity]) - {noun}
+            assert others <= agree[noun]
+            checked |= others
+    assert checked == set.union(*agree.values())

@@ -55,7 +55,7 @@ def make_motif(
 
     shape = (labels.sum(), width)
     mutations = rng.integers(1, 4, shape) * (rng.random(shape) < mutation_rate)
-    sites: Ints = (mutations + [BASES.index(base) for base in motif.upper()]) % 4
+    sites = (mutations + np.array([BASES.index(base) for base in motif.upper()])) % 4
     if strands == "both":
         reverse = rng.random(len(sites)) < 0.5
         sites[reverse] = sites[reverse, ::-1] ^ 3

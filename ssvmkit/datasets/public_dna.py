@@ -1,0 +1,125 @@
+"""Public DNA data sets. `fetch_files` describes `data_home` and `download`."""
+
+from pathlib import Path
+
+import numpy as np
+from Bio import motifs
+from sklearn.utils import Bunch
+
+from ssvmkit._counts import BASES
+from ssvmkit._files import FilePath
+from ssvmkit._validation import Ints, check_integer, check_option
+from ssvmkit.datasets.store import Store
+from ssvmkit.features.shuffle import dinucleotide_shuffle
+from ssvmkit.io._text import reading
+from ssvmkit.io.fasta import read_fasta
+
+Labelled = tuple[list[str], Ints]
+_FACTORS = ["ctcf", "foxa1", "rest", "usf1"]
+_MEME_EXAMPLES = ["crp0", "lex0", "Klf1", "Klf1-200-100", "Klf1-200-100-shuffled"]
+
+
+def fetch_uniprobe(
+    fold: int = 1, *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch fold 1 or 2 of the microarray probes of UniPROBE protein 052.
+
+    Returns:
+        `train` and `test`, each about 21,000 sequences of 60 bases, and their labels: 1 for
+        bound, 0 for not.
+    """
+    check_integer("fold", fold, 1, 2)
+    store = Store("uniprobe", data_home, download)
+    train, test = store.paths([f"train052_{fold}.data", f"test052_{fold}.data"])
+    return store.bunch(train=_read_table(train, ":", 3, 1), test=_read_table(test, ":", 3, 1))
+
+
+def fetch_chip(
+    factor: str = "ctcf", *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch the ChIP-seq peaks of "ctcf", "foxa1", "rest" or "usf1".
+
+    CTCF has no published split: its odd records train, and its even ones test. The others have
+    DeepBind's split, whose training part is only peaks: one seeded dinucleotide shuffle of each
+    is added as a negative.
+
+    Returns:
+        `train` and `test`, each sequences and labels: 1 for a peak, 0 for background.
+    """
+    check_option("factor", factor, _FACTORS)
+    store = Store(f"chip_{factor}", data_home, download)
+    if factor == "ctcf":
+        background, peaks = (read_fasta(path)[1] for path in store.paths(store.names("*.fa")))
+        train, test = (_label(peaks[start::2], background[start::2]) for start in (0, 1))
+    else:
+        (peaks, _), test = (
+            _read_table(path, "\t", 2, 3) for path in store.paths(store.names("*.seq.gz"))
+        )
+        train = _label(peaks, dinucleotide_shuffle(peaks, random_state=0))
+    return store.bunch(train=train, test=test)
+
+
+def fetch_jaspar(
+    factor: str = "ctcf", *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Read the known motif of one of `fetch_chip`'s factors. It must be saved by hand.
+
+    Returns:
+        `counts`, a (width, 4) array in ACGT order, and JASPAR's `matrix_id`.
+    """
+    check_option("factor", factor, _FACTORS)
+    store = Store(f"chip_{factor}", data_home, download)
+    with reading(store.path(*store.names("*.jaspar"))) as stream:
+        motif = motifs.read(stream, "jaspar")
+    counts = np.column_stack([motif.counts[base] for base in BASES])
+    return store.bunch(counts=counts, matrix_id=motif.matrix_id)
+
+
+def fetch_yeast_ars(*, data_home: FilePath | None = None, download: bool = True) -> Bunch:
+    """Fetch yeast's 337 annotated replication origins (ARS) and its 6,623 intergenic regions.
+
+    Returns:
+        The sequences `X`, and `y`: 1 for an origin, 0 for an intergenic region.
+    """
+    store = Store("yeast_sgd_ars", data_home, download)
+    features = store.find("ars_only.fasta") or store.path(*store.names("other_features*"))
+    records = zip(*read_fasta(features, descriptions=True), strict=True)
+    origins = [sequence for header, sequence in records if ", ARS," in header]
+    X, y = _label(origins, read_fasta(store.path("NotFeature.fasta"))[1])
+    return store.bunch(X=X, y=y)
+
+
+def fetch_yeast_origins(*, data_home: FilePath | None = None, download: bool = True) -> Bunch:
+    """Fetch 405 yeast replication origins and 406 other sequences, each of 300 bases.
+
+    Returns:
+        The sequences `X`, and `y`: 1 for an origin, 0 for the others.
+    """
+    store = Store("yeast_ori_405_406", data_home, download)
+    classes, X = read_fasta(store.path("OriC-Data.fsa"))
+    return store.bunch(X=X, y=np.array([name == "2" for name in classes], dtype=np.int64))
+
+
+def fetch_meme_example(
+    name: str = "crp0", *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch "crp0", "lex0", "Klf1", "Klf1-200-100" or "Klf1-200-100-shuffled".
+
+    Returns:
+        The sequences `X`, and their whole `headers`; those of crp0 give the known sites.
+    """
+    check_option("name", name, _MEME_EXAMPLES)
+    store = Store("meme_examples", data_home, download)
+    headers, X = read_fasta(store.path(*store.names(f"{name}.*")), descriptions=True)
+    return store.bunch(X=X, headers=headers)
+
+
+def _label(positives: list[str], negatives: list[str]) -> Labelled:
+    return positives + negatives, np.repeat([1, 0], [len(positives), len(negatives)])
+
+
+def _read_table(path: Path, separator: str, sequence: int, label: int) -> Labelled:
+    """Read the sequence and label columns of a file with one header line."""
+    with reading(path) as stream:
+        rows = [line.strip().split(separator) for line in stream if line.strip()][1:]
+    return [row[sequence] for row in rows], np.array([row[label] == "1" for row in rows], np.int64)

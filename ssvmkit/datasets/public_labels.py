@@ -1,0 +1,105 @@
+"""Public data sets of digits, label sequences and label sets.
+
+`fetch_files` describes `data_home` and `download`.
+"""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import NDArray
+from scipy.io import arff
+from sklearn.utils import Bunch
+
+from ssvmkit._files import FilePath
+from ssvmkit._validation import Floats, Ints, check_integer, check_option
+from ssvmkit.datasets.store import Store
+from ssvmkit.io._text import reading
+
+_MULTILABEL_FOLDERS = {"emotions": "emotions", "scene": "scene", "yeast": "yeast_multilabel"}
+
+
+def fetch_usps(*, data_home: FilePath | None = None, download: bool = True) -> Bunch:
+    """Fetch the USPS handwritten digits.
+
+    Returns:
+        `train` (7,291 images) and `test` (2,007), each images and digits. An image is a row of
+        16 x 16 pixels from 0 (paper) to 1 (ink); the first 128 are its upper half.
+    """
+    store = Store("usps", data_home, download)
+    tables = map(np.loadtxt, store.paths(["zip.train.gz", "zip.test.gz"]))
+    train, test = (((table[:, 1:] + 1) / 2, table[:, 0].astype(np.int64)) for table in tables)
+    return store.bunch(train=train, test=test)
+
+
+def fetch_ocr_letters(
+    fold: int = 1, *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Read the 6,877 handwritten words of Taskar et al. The file must be saved by hand.
+
+    Args:
+        fold: The fold that trains, from 0 to 9, as the file numbers them. The other nine test.
+
+    Returns:
+        `train` and `test`, each a (letters, 128) array of 16 x 8 binary pixels for each word,
+        and the letters of each word.
+    """
+    check_integer("fold", fold, 0, 9)
+    store = Store("ocr-letters", data_home, download)
+    columns = [("letter", "U1"), ("next", int), ("fold", int), ("pixels", np.uint8, 128)]
+    table = np.loadtxt(store.path("letter.data.gz"), columns, usecols=[1, 2, *range(5, 134)])
+    trains = table["fold"] == fold
+    return store.bunch(train=_split_words(table[trains]), test=_split_words(table[~trains]))
+
+
+def _split_words(letters: NDArray[Any]) -> tuple[list[Floats], list[NDArray[np.str_]]]:
+    starts = np.flatnonzero(letters["next"] == -1)[:-1] + 1
+    pixels = letters["pixels"].astype(np.float64)
+    return np.split(pixels, starts), np.split(letters["letter"].copy(), starts)
+
+
+def fetch_conll2000(*, data_home: FilePath | None = None, download: bool = True) -> Bunch:
+    """Fetch the CoNLL-2000 chunking corpus.
+
+    Returns:
+        `train` (8,936 sentences) and `test` (2,012), each a list of (word, part of speech) for
+        each sentence, and the chunk tags of each sentence.
+    """
+    store = Store("conll2000", data_home, download)
+    train, test = map(_read_chunks, store.paths(["train.txt", "test.txt"]))
+    return store.bunch(train=train, test=test)
+
+
+def _read_chunks(path: Path) -> tuple[list[list[tuple[str, str]]], list[list[str]]]:
+    with reading(path) as stream:
+        groups = itertools.groupby(map(str.split, stream), key=bool)
+        sentences = [list(rows) for filled, rows in groups if filled]
+    tokens = [[(word, part) for word, part, _ in rows] for rows in sentences]
+    return tokens, [[tag for _, _, tag in rows] for rows in sentences]
+
+
+def fetch_multilabel(
+    name: str = "scene", *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch "scene", "yeast" or "emotions", in Mulan's split.
+
+    Returns:
+        `train` and `test`, each features and a matrix of 0 and 1; and the `label_names`.
+    """
+    check_option("name", name, list(_MULTILABEL_FOLDERS))
+    store = Store(_MULTILABEL_FOLDERS[name], data_home, download)
+    (train, names), (test, _) = map(
+        _read_arff, store.paths([f"{name}-train.arff", f"{name}-test.arff"])
+    )
+    return store.bunch(train=train, test=test, label_names=names)
+
+
+def _read_arff(path: Path) -> tuple[tuple[Floats, Ints], list[str]]:
+    with reading(path) as stream:
+        table, columns = arff.loadarff(stream)
+    labels = [name for name in columns if columns[name][0] == "nominal"]
+    X = structured_to_unstructured(table[[name for name in columns if name not in labels]])
+    Y = np.column_stack([table[name].astype(np.int64) for name in labels])
+    return (X.copy(), Y), labels

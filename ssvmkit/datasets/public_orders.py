@@ -1,0 +1,94 @@
+"""Public ranking data sets. `fetch_files` describes `data_home` and `download`."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.preprocessing import scale
+from sklearn.utils import Bunch
+
+from ssvmkit._files import FilePath
+from ssvmkit._validation import check_integer, check_option
+from ssvmkit.datasets.store import Store
+from ssvmkit.io.letor import read_letor
+
+
+def fetch_ohsumed(
+    fold: int = 1, *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch a fold, from 1 to 5, of LETOR 3.0 OHSUMED: 106 queries, normalised by query.
+
+    Returns:
+        `train`, `validation` and `test`, each a (documents, 45) array for each query, and the
+        grades (0, 1 or 2) of each query.
+    """
+    return _letor_fold(Store("letor3_ohsumed", data_home, download), fold)
+
+
+def fetch_mq2008(
+    fold: int = 1, *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch a fold, from 1 to 5, of LETOR 4.0 MQ2008: 784 queries with 46 features.
+
+    Returns:
+        `train`, `validation` and `test`, as `fetch_ohsumed` does.
+    """
+    return _letor_fold(Store("letor4_mq2008", data_home, download), fold)
+
+
+def _letor_fold(store: Store, fold: int) -> Bunch:
+    first = check_integer("fold", fold, 1, 5) - 1
+    paths = store.paths([f"S{(first + step) % 5 + 1}.txt" for step in range(5)])
+    *parts, validation, test = (read_letor(path)[:2] for path in paths)
+    train = [query for X, _ in parts for query in X], [grades for _, y in parts for grades in y]
+    return store.bunch(train=train, validation=validation, test=test)
+
+
+def fetch_label_ranking(
+    name: str = "iris", *, data_home: FilePath | None = None, download: bool = True
+) -> Bunch:
+    """Fetch a label-ranking benchmark.
+
+    Args:
+        name: authorship, bodyfat, glass, housing, iris, pendigits, segment, stock, vehicle,
+            vowel, wine or wisconsin.
+
+    Returns:
+        The features `X`, and `y`, which scores the k labels from k (first) down to 1 (last).
+    """
+    store = Store("label-ranking", data_home, download)
+    check_option("name", name, [Path(file).stem for file in store.names("*")])
+    path = store.path(f"{name}.csv")
+    is_label = np.char.startswith(np.loadtxt(path, str, delimiter=",", max_rows=1), "L")
+    table = np.loadtxt(path, delimiter=",", skiprows=1)
+    return store.bunch(X=table[:, ~is_label], y=is_label.sum() + 1 - table[:, is_label])
+
+
+def fetch_movielens(*, data_home: FilePath | None = None, download: bool = True) -> Bunch:
+    """Fetch MovieLens 100K. Its terms forbid redistribution and commercial use.
+
+    Returns:
+        `X`, the 943 users' standardised age and one-hot gender and occupation, with their
+        `feature_names`; `y`, their (943, 1682) ratings from 1 to 5, NaN where unrated; and the
+        movies' `titles`, their (1682, 19) `genres` of 0 and 1, and the `genre_names`.
+    """
+    store = Store("ml-100k", data_home, download)
+    rated, *tables = store.paths(["u.data", "u.user", "u.item", "u.genre"])
+    users, movies, genres = map(_read_fields, tables)
+    user, movie, stars = np.loadtxt(rated, np.int64, usecols=(0, 1, 2), unpack=True)
+    ratings = np.full((len(users), len(movies)), np.nan)
+    ratings[user - 1, movie - 1] = stars
+    kinds = [(column, value) for column in (2, 3) for value in np.unique(users[:, column])]
+    indicators = [users[:, column] == value for column, value in kinds]
+    return store.bunch(
+        X=np.column_stack([scale(users[:, 1].astype(np.float64)), *indicators]),
+        y=ratings,
+        feature_names=["age", *(str(value) for _, value in kinds)],
+        titles=movies[:, 1].tolist(),
+        genres=movies[:, 5:].astype(np.int64),
+        genre_names=genres[:, 0].tolist(),
+    )
+
+
+def _read_fields(path: Path) -> np.ndarray:
+    lines = path.read_text(encoding="latin-1").split("\n")
+    return np.array([line.split("|") for line in lines if line])
