@@ -1,0 +1,190 @@
+"""The subsets of least expected F1 loss and overlap loss."""
+
+from libc.math cimport fabs
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
+
+from ssvmkit._ext.parallel cimport run_tasks
+from ssvmkit._ext.sorting cimport select_top, sorting_bytes
+
+import numpy as np
+
+
+cdef inline const Py_ssize_t* _start(const Py_ssize_t[::1] values) noexcept:
+    if values.shape[0]:
+        return &values[0]
+    return NULL
+
+
+cdef struct F1Job:
+    const double* estimates  # each row: the cells, the weight of the empty set, the total weight
+    const Py_ssize_t* item
+    const Py_ssize_t* size
+    const double* two_over  # two_over[n] = 2 / n
+    Py_ssize_t n_cells
+    Py_ssize_t n_items
+    double* scratch
+    Py_ssize_t scratch_size
+    uint8_t* chosen
+
+
+cdef void _best_f1(void* address, Py_ssize_t row, int thread) noexcept nogil:
+    cdef F1Job* job = <F1Job*>address
+    cdef const double* cells = job.estimates + row * (job.n_cells + 2)
+    cdef uint8_t* chosen = job.chosen + row * job.n_items
+    cdef double* gains = job.scratch + thread * job.scratch_size
+    cdef int32_t* top = <int32_t*>(gains + job.n_items)
+    cdef double best = cells[job.n_cells], total, bound, share
+    cdef Py_ssize_t k, c, j
+    for k in range(1, job.n_items + 1):
+        memset(gains, 0, job.n_items * sizeof(double))
+        bound = 0
+        for c in range(job.n_cells):
+            share = cells[c] * job.two_over[job.size[c] + k]
+            gains[job.item[c]] += share
+            bound += 0.5 * (share + fabs(share))
+        # No subset of k items gains more than the positive shares, and they only shrink with k.
+        if not bound > best:
+            break
+        total = 0
+        for j in range(job.n_items):
+            total += 0.5 * (gains[j] + fabs(gains[j]))
+        if not total > best:
+            continue
+        select_top(gains, job.n_items, k, top, gains + 2 * job.n_items)
+        total = 0
+        for j in range(k):
+            total += gains[top[j]]
+        if total > best:
+            best = total
+            memset(chosen, 0, job.n_items)
+            for j in range(k):
+                chosen[top[j]] = 1
+
+
+def best_f1_subsets(
+    const double[:, ::1] estimates,
+    const Py_ssize_t[::1] item,
+    const Py_ssize_t[::1] size,
+    Py_ssize_t n_items,
+    int n_threads,
+):
+    """Return the 0/1 rows of greatest expected F1.
+
+    Column c of `estimates` weighs the true sets of `size[c]` members that include `item[c]`.
+    """
+    cdef uint8_t[:, ::1] chosen = np.zeros((estimates.shape[0], n_items), dtype=np.uint8)
+    if not (estimates.shape[0] and n_items):
+        return chosen.base
+    cdef double[:, ::1] scratch = np.empty(
+        (n_threads, 2 * n_items + sorting_bytes(n_items) // sizeof(double) + 16)
+    )
+    cdef double[::1] two_over = 2 / np.arange(2 * n_items + 1.0).clip(min=1)
+    cdef F1Job job = F1Job(
+        &estimates[0, 0], _start(item), _start(size), &two_over[0], item.shape[0], n_items,
+        &scratch[0, 0], scratch.shape[1], &chosen[0, 0],
+    )
+    run_tasks(_best_f1, &job, estimates.shape[0], n_threads)
+    return chosen.base
+
+
+cdef struct OverlapJob:
+    const double* alpha
+    const Py_ssize_t* offsets  # true set i is items[offsets[i]:offsets[i + 1]]
+    const Py_ssize_t* items
+    const double* weights
+    const Py_ssize_t* level  # each item's place among the distinct weights
+    const double* levels
+    Py_ssize_t n_sets
+    Py_ssize_t n_items
+    Py_ssize_t n_levels
+    double* scratch
+    uint8_t* chosen
+
+
+cdef double _score_flips(
+    OverlapJob* job, const double* alpha, const uint8_t* chosen, double* flipped, double* outside
+) noexcept nogil:
+    """Return the expected overlap of `chosen`, and write what it would be with each item flipped.
+
+    Flipping an item outside a true set changes only their union, by the item's weight. That is
+    summed once for each distinct weight, and then corrected for the items inside the set.
+    """
+    cdef double* added = outside
+    cdef double* dropped = outside + job.n_levels
+    cdef double own = 0, now = 0, empty = 0, shared, either, step, a
+    cdef Py_ssize_t i, j, at, n_chosen = 0
+    for j in range(job.n_items):
+        own += chosen[j] * job.weights[j]
+        n_chosen += chosen[j]
+    memset(flipped, 0, job.n_items * sizeof(double))
+    memset(outside, 0, 2 * job.n_levels * sizeof(double))
+    for i in range(job.n_sets):
+        a, shared, either = alpha[i], 0, own
+        if job.offsets[i] == job.offsets[i + 1]:
+            empty += a
+            continue
+        for at in range(job.offsets[i], job.offsets[i + 1]):
+            j = job.items[at]
+            shared += chosen[j] * job.weights[j]
+            either += (1 - chosen[j]) * job.weights[j]
+        now += a * shared / either
+        if shared > 0:
+            # What is left of a union is never below `shared`; the floor only bites on items
+            # inside the set, where the correction below takes the same term away again.
+            for j in range(job.n_levels):
+                added[j] += a * shared / (either + job.levels[j])
+                dropped[j] += a * shared / max(either - job.levels[j], shared)
+        for at in range(job.offsets[i], job.offsets[i + 1]):
+            j = job.items[at]
+            step = (1 - 2 * chosen[j]) * job.weights[j]
+            flipped[j] += a * (shared + step) / either
+            if shared > 0:
+                flipped[j] -= a * shared / max(either + step, shared)
+    for j in range(job.n_items):
+        flipped[j] += (dropped if chosen[j] else added)[job.level[j]]
+        if chosen[j] and n_chosen == 1:
+            flipped[j] += empty
+    return now + (empty if n_chosen == 0 else 0)
+
+
+cdef void _climb(void* address, Py_ssize_t row, int thread) noexcept nogil:
+    cdef OverlapJob* job = <OverlapJob*>address
+    cdef const double* alpha = job.alpha + row * job.n_sets
+    cdef uint8_t* chosen = job.chosen + row * job.n_items
+    cdef double* flipped = job.scratch + thread * 3 * job.n_items
+    cdef double rounding = 0, now
+    cdef Py_ssize_t j, best, _step
+    for j in range(job.n_sets):
+        rounding += 1e-12 * fabs(alpha[j])
+    for _step in range(4 * job.n_items):
+        now = _score_flips(job, alpha, chosen, flipped, flipped + job.n_items)
+        best = 0
+        for j in range(job.n_items):
+            if flipped[j] > flipped[best]:
+                best = j
+        if not flipped[best] > now + rounding:
+            break
+        chosen[best] ^= 1
+
+
+def improve_overlap(
+    const double[:, ::1] alpha,
+    const Py_ssize_t[::1] offsets,
+    const Py_ssize_t[::1] items,
+    const double[::1] weights,
+    uint8_t[:, ::1] chosen,
+    int n_threads,
+):
+    """Flip the best item of each row of `chosen`, in place, until no flip helps."""
+    if not chosen.shape[0]:
+        return
+    cdef const double[::1] levels
+    cdef const Py_ssize_t[::1] level
+    levels, level = np.unique(weights, return_inverse=True)
+    cdef double[::1] scratch = np.empty(n_threads * 3 * weights.shape[0])
+    cdef OverlapJob job = OverlapJob(
+        &alpha[0, 0], &offsets[0], _start(items), &weights[0], &level[0], &levels[0],
+        alpha.shape[1], weights.shape[0], levels.shape[0], &scratch[0], &chosen[0, 0],
+    )
+    run_tasks(_climb, &job, chosen.shape[0], n_threads)

@@ -1,0 +1,220 @@
+"""Losses on subsets, given as rows of 0 and 1 (dense or sparse) or as Python sets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ssvmkit._ext.subsets import best_f1_subsets, improve_overlap
+from ssvmkit._labels import UNKNOWN, as_labels, encode_labels, find_classes
+from ssvmkit._validation import Floats, check_positive, object_array, require_memory
+from ssvmkit.losses.outputs import Outputs
+from ssvmkit.losses.subset_forms import SubsetLoss, dense, indicators, items_of, sizes
+
+# Up to this many items, WeightedOverlap tries every subset.
+_MAX_ENUMERATED = 10
+
+
+class Hamming(SubsetLoss):
+    """The number of wrong positions.
+
+    An output is a subset, or a sequence of any labels with the same length in every example.
+    The decoder is exact: a weighted vote at each position.
+
+    Attributes:
+        labels_: The labels of the training sequences; empty if the outputs are subsets.
+    """
+
+    def _check_dense(self, Y: Any, name: str) -> Outputs:
+        if not isinstance(Y, np.ndarray) or Y.ndim != 2 or Y.dtype.kind not in "biuU":
+            Y = _as_label_rows(Y, name)
+        if not Y.shape[1]:
+            raise ValueError(f"{name} must hold at least one label per example, got {Y.shape}")
+        return Y
+
+    def initialize(self, Y: Outputs) -> None:
+        super().initialize(Y)
+        are_subsets = self.form_ != "dense" or (_marks(Y, 0) | _marks(Y, 1)).all()
+        self.labels_ = np.empty(0) if are_subsets else find_classes(Y.ravel())
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        items_of(Y_true[:0], Y_pred[:0])  # refuses unlike forms
+        if Y_true.ndim == 1:
+            return np.array([len(a ^ b) for a, b in zip(Y_true, Y_pred, strict=True)], np.float64)
+        return np.asarray((Y_true != Y_pred).sum(axis=1), dtype=np.float64)
+
+    def embed(self, Y: Outputs) -> Any:
+        if len(self.labels_):
+            return _append_column(self._one_hot(Y), 1)
+        return _append_column(indicators(Y, self.items_), 1)
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        if len(self.labels_):
+            return _append_column(-self._one_hot(dense(Y)), len(self.items_))
+        if Y.ndim == 1:
+            return _append_column(1 - 2 * indicators(Y, self.items_).toarray(), sizes(Y))
+        zeros, ones = _marks(dense(Y), 0), _marks(dense(Y), 1)
+        return _append_column(zeros.astype(np.float64) - ones, (~zeros).sum(axis=1))
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        votes, total = estimates[:, :-1], estimates[:, -1:]
+        if len(self.labels_):
+            by_position = votes.reshape(len(votes), len(self.items_), len(self.labels_))
+            return self.labels_[by_position.argmax(axis=2)]
+        return self._as_outputs(votes > total / 2)
+
+    def _one_hot(self, Y: Outputs) -> sparse.csr_array:
+        """Return a column for each position and label."""
+        codes = encode_labels(Y.ravel(), self.labels_).reshape(Y.shape)
+        rows, positions = np.nonzero(codes != UNKNOWN)
+        columns = positions * len(self.labels_) + codes[rows, positions]
+        shape = len(Y), Y.shape[1] * len(self.labels_)
+        return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+
+
+class F1(SubsetLoss):
+    """1 - 2 |y & y'| / (|y| + |y'|), and 0 for two empty sets.
+
+    The decoder is exact (Dembczynski et al., "An Exact Algorithm for F-Measure Maximization",
+    2011): for a given size of prediction the risk is a sum over its items, so the best subset of
+    each size is a top-k.
+
+    Attributes:
+        cells_: The (item, size of the subset) pairs in the training outputs, each as
+            `size * len(items_) + item`. The embedding has a column for each.
+    """
+
+    def initialize(self, Y: Outputs) -> None:
+        super().initialize(Y)
+        self.cells_ = np.unique(self._cells(Y)[1])
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        items = items_of(Y_true, Y_pred)
+        shared = (indicators(Y_true, items) * indicators(Y_pred, items)).sum(axis=1)
+        return _share_missed(2 * shared, sizes(Y_true) + sizes(Y_pred))
+
+    def embed(self, Y: Outputs) -> Any:
+        rows, cells = self._cells(Y)
+        marks = sparse.csr_array(
+            (np.ones(len(rows)), (rows, np.searchsorted(self.cells_, cells))),
+            shape=(Y.shape[0], len(self.cells_)),
+        )
+        return _append_column(_append_column(marks, sizes(Y) == 0), 1)
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        size, item = np.divmod(self.cells_, max(len(self.items_), 1))
+        require_memory(
+            32 * Y.shape[0] * len(size), "embedding these subsets", "give fewer candidates"
+        )
+        gains = 2 * dense(indicators(Y, self.items_))[:, item] / (size + sizes(Y)[:, None])
+        return _append_column(-_append_column(gains, sizes(Y) == 0), 1)
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        size, item = np.divmod(self.cells_, max(len(self.items_), 1))
+        return self._as_outputs(best_f1_subsets(estimates, item, size, len(self.items_), n_threads))
+
+    def _cells(self, Y: Outputs) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        rows, items = indicators(Y, self.items_).nonzero()
+        return rows, sizes(Y)[rows] * len(self.items_) + items
+
+
+class WeightedOverlap(SubsetLoss):
+    """1 - w(y & y') / w(y | y'), the weighted Jaccard distance, and 0 for two empty sets.
+
+    The decoder is exact for up to 10 items. With more, it starts from the best training output,
+    and adds or drops one item at a time for as long as that lowers the risk.
+
+    Args:
+        weights: The positive weight of each item: one for each column, or a dict, in which an
+            item that is left out weighs 1. None weighs all alike.
+    """
+
+    def __init__(self, weights: Any = None) -> None:
+        self.weights = weights
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        Y = super().check_outputs(Y, name)
+        self._weights_of(items_of(Y[:0]))
+        return Y
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        truths, predictions, weights = self._align(Y_true, Y_pred)
+        shared = (truths * predictions) @ weights
+        return _share_missed(shared, truths @ weights + predictions @ weights - shared)
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return _overlap_table(*self._align(Y_true, Y_pred))
+
+    def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
+        n_items, weights = len(self.items_), self._weights_of(self.items_)
+        truths = indicators(Y, self.items_)
+        if n_items <= _MAX_ENUMERATED:
+            subsets = (np.arange(2**n_items)[:, None] >> np.arange(n_items)) & 1
+            risks = alpha @ _overlap_table(dense(truths), subsets, weights)
+            return self._as_outputs(subsets[risks.argmin(axis=1)])
+        members = sparse.csr_array(truths)
+        chosen = np.ascontiguousarray(dense(indicators(start, self.items_)), dtype=np.uint8)
+        offsets, items = members.indptr.astype(np.intp), members.indices.astype(np.intp)
+        improve_overlap(alpha, offsets, items, weights, chosen, n_threads)
+        return self._as_outputs(chosen)
+
+    def _align(self, Y_true: Outputs, Y_pred: Outputs) -> tuple[Any, Any, Floats]:
+        items = items_of(Y_true, Y_pred)
+        return indicators(Y_true, items), indicators(Y_pred, items), self._weights_of(items)
+
+    def _weights_of(self, items: NDArray[Any]) -> Floats:
+        given = self.weights
+        if given is None:
+            return np.ones(len(items))
+        if isinstance(given, Mapping):
+            for item, weight in given.items():
+                check_positive(f"weights[{item!r}]", weight)
+            return np.array([given.get(item, 1) for item in items.tolist()], dtype=np.float64)
+        if items.dtype == object:
+            raise TypeError("with sets as outputs, weights must be a dict from item to weight")
+        weights = np.array(given, dtype=np.float64)
+        if weights.shape != items.shape or not (np.isfinite(weights) & (weights > 0)).all():
+            raise ValueError(
+                f"weights must be {len(items)} numbers above 0, one per column, got {given!r}"
+            )
+        return weights
+
+
+def _overlap_table(truths: Any, predictions: Any, weights: Floats) -> Floats:
+    shared = dense((truths * weights) @ predictions.T)
+    return _share_missed(shared, (truths @ weights)[:, None] + predictions @ weights - shared)
+
+
+def _share_missed(shared: Any, whole: Any) -> Floats:
+    return np.maximum(whole - shared, 0) / np.where(whole > 0, whole, 1.0)
+
+
+def _append_column(matrix: Any, values: Any) -> Any:
+    column = np.broadcast_to(values, matrix.shape[0]).astype(np.float64)[:, None]
+    if sparse.issparse(matrix):
+        return sparse.hstack([matrix, sparse.csr_array(column)], format="csr")
+    return np.hstack([matrix, column])
+
+
+def _marks(Y: NDArray[Any], value: int) -> NDArray[np.bool_]:
+    return np.zeros(Y.shape, dtype=bool) if Y.dtype.kind == "U" else np.equal(Y, value)
+
+
+def _as_label_rows(Y: Any, name: str) -> NDArray[Any]:
+    """Return a 2-D array of labels, from rows of equal length."""
+    if isinstance(Y, np.ndarray) and Y.ndim == 2 and Y.dtype.kind == "f" and np.isfinite(Y).all():
+        return Y
+    rows = [as_labels(row, f"{name}[{index}]") for index, row in enumerate(Y)]
+    for index, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise ValueError(
+                f"{name}[{index}] has {len(row)} labels, but {name}[0] has {len(rows[0])}; "
+                "EditDistance compares sequences of different lengths"
+            )
+    if not rows:
+        raise ValueError(f"{name} must hold at least one output, got 0")
+    if len({row.dtype.kind == "U" for row in rows}) > 1:  # stacking would turn 1 into "1"
+        return np.stack([object_array(row.tolist()) for row in rows])
+    return np.stack(rows)
