@@ -1,0 +1,213 @@
+"""Losses on points of a curved space."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+
+from ssvmkit._validation import Floats, check_integer, is_auto
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.outputs import Outputs, as_numbers, find_distinct, reject_rows
+
+_UNIT_TOLERANCE = 1e-3
+_MAX_DESCENT_STEPS = 200
+_SMALLEST_STEP = 1e-7  # radians
+_ENTRIES_AT_ONCE = 2**16  # the descent's arrays stay in the cache
+_MAX_POINTS = 1000
+
+
+class Geodesic(Loss):
+    """The angle, in radians, between two unit vectors: their distance along the sphere.
+
+    The decoder starts from the best training output, and descends on the sphere to a local
+    minimum of the risk.
+
+    Args:
+        squared: Whether to square the angle, which predicts a mean and not a median.
+    """
+
+    def __init__(self, squared: bool = False) -> None:
+        self.squared = squared
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        if not isinstance(self.squared, bool | np.bool_):
+            raise TypeError(f"squared must be True or False, got {self.squared!r}")
+        Y = as_numbers(Y, name, ndims=[2])
+        _check_dimensions(Y, getattr(self, "n_dimensions_", Y.shape[1]), name)
+        lengths = np.linalg.norm(Y, axis=1, keepdims=True)
+        reject_rows(abs(lengths - 1) > _UNIT_TOLERANCE, lengths, name, "have length 1")
+        return Y / lengths
+
+    def initialize(self, Y: Outputs) -> None:
+        self.n_dimensions_ = Y.shape[1]
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        _check_dimensions(Y_pred, Y_true.shape[1], "y_pred")
+        return self._loss(_exact_angles(Y_true, Y_pred))
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return self._loss(_angles(Y_true, Y_pred)[0])
+
+    def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
+        points = start.copy()
+        n_rows = max(1, _ENTRIES_AT_ONCE // len(Y))
+        for first in range(0, len(points), n_rows):
+            self._descend(alpha[first : first + n_rows], Y, points[first : first + n_rows])
+        return points
+
+    def _loss(self, angles: Floats) -> Floats:
+        return angles**2 if self.squared else angles
+
+    def _descend(self, alpha: Floats, Y: Floats, points: Floats) -> None:
+        """Move each point downhill in place, by Barzilai-Borwein steps that must lower the risk."""
+        risks, downhill = self._risks_and_directions(alpha, Y, points)
+        rates = 0.5 / np.maximum(abs(alpha).sum(axis=1), np.finfo(np.float64).tiny)
+        rows = np.arange(len(points))
+        for _ in range(_MAX_DESCENT_STEPS):
+            lengths = np.linalg.norm(rates[rows, None] * downhill[rows], axis=1)
+            rates[rows] /= np.maximum(lengths, 1)
+            rows = rows[lengths > _SMALLEST_STEP]
+            if not len(rows):
+                break
+            steps = rates[rows, None] * downhill[rows]
+            tried = points[rows] + steps
+            tried /= np.linalg.norm(tried, axis=1, keepdims=True)
+            new_risks, new_downhill = self._risks_and_directions(alpha[rows], Y, tried)
+            # The share of the slope that is left shows how far away the minimum is.
+            left = np.sum(steps * new_downhill, axis=1) / np.sum(steps * downhill[rows], axis=1)
+            better = new_risks < risks[rows]
+            rates[rows] *= np.where(better, 1 / np.maximum(1 - left, 0.1), 0.3)
+            moved = rows[better]
+            points[moved], risks[moved] = tried[better], new_risks[better]
+            downhill[moved] = new_downhill[better]
+
+    def _risks_and_directions(self, alpha: Floats, Y: Floats, points: Floats) -> tuple[Floats, ...]:
+        """Return the risk of each point, and minus its gradient along the sphere."""
+        angles, sines = _angles(points, Y)
+        slopes = 2 * alpha * angles if self.squared else alpha
+        # An output at the point itself, or opposite it, pulls in no particular direction.
+        sines[sines < 1e-12] = np.inf
+        pulls = (slopes / sines) @ Y
+        pulls -= np.sum(pulls * points, axis=1, keepdims=True) * points
+        return np.einsum("ij,ij->i", alpha, self._loss(angles)), pulls
+
+
+def _exact_angles(A: Floats, B: Floats) -> Floats:
+    return 2 * np.arctan2(np.linalg.norm(A - B, axis=1), np.linalg.norm(A + B, axis=1))
+
+
+def _angles(A: Floats, B: Floats) -> tuple[Floats, Floats]:
+    """Return the angle between each row of A and each row of B, and its sine."""
+    cosines = (A @ B.T).clip(-1, 1)
+    angles, sines = np.arccos(cosines), np.sqrt(1 - cosines**2)
+    # The arc cosine loses half of its digits near 0 and pi.
+    near = np.divmod(np.flatnonzero(sines < 1e-3), len(B))
+    angles[near] = _exact_angles(A[near[0]], B[near[1]])
+    sines[near] = np.sin(angles[near])
+    return angles, sines
+
+
+class DiffusionDistance(Loss):
+    """The squared diffusion distance on a manifold that is known through points on it.
+
+    With p_t(y, .) the law of a random walk over the points after t steps from y, and pi its
+    stationary law, the loss is `sum_z (p_t(y, z) - p_t(y', z))^2 / pi(z)` (Coifman and Lafon,
+    "Diffusion maps", 2006). It is small only where many short paths join y and y', so it does not
+    cut across the folds of the manifold. The walk is corrected for the density of the points.
+
+    The decoder picks the best candidate, which by default is a training output.
+
+    Args:
+        points: Samples of the manifold, of which at most 1,000, evenly spaced in the list, are
+            used. None takes the training outputs; the loss then has values only inside a model.
+        n_steps: t. "auto" lets the tenth-slowest mode of the walk fade to a tenth.
+        n_neighbors: A step is Gaussian, and as long as the median distance to this neighbour.
+
+    Attributes:
+        points_: The points of the walk.
+        n_steps_: The value of t.
+    """
+
+    def __init__(self, points: Any = None, n_steps: Any = "auto", n_neighbors: int = 10) -> None:
+        self.points = points
+        self.n_steps = n_steps
+        self.n_neighbors = n_neighbors
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        check_integer("n_neighbors", self.n_neighbors)
+        if not is_auto(self.n_steps):
+            check_integer("n_steps", self.n_steps)
+        Y = as_numbers(Y, name, ndims=[2])
+        points = getattr(self, "points_", self.points)
+        if points is not None:
+            _check_dimensions(Y, as_numbers(points, "points", ndims=[2]).shape[1], name)
+        return Y
+
+    def initialize(self, Y: Outputs) -> None:
+        points = Y if self.points is None else as_numbers(self.points, "points", ndims=[2])
+        if not len(points):
+            raise ValueError("points must hold at least one point, got 0")
+        points = points[find_distinct(points)[0]]
+        kept = np.linspace(0, len(points) - 1, min(len(points), _MAX_POINTS)).astype(np.intp)
+        self.points_ = points = points[kept]
+        squares = cdist(points, points, "sqeuclidean")
+        neighbour = min(self.n_neighbors, len(points) - 1)
+        self.bandwidth_ = float(np.median(np.partition(squares, neighbour)[:, neighbour])) or 1.0
+        affinity = np.exp(-squares / self.bandwidth_)
+        self.density_ = affinity.sum(axis=1)
+        affinity /= np.outer(self.density_, self.density_)
+
+        # The walk is similar to a symmetric matrix, whose first mode is the stationary law.
+        degree = affinity.sum(axis=1)
+        rates, modes = eigh(affinity / np.sqrt(np.outer(degree, degree)), driver="evd")
+        rates, modes = (
+            rates[::-1].clip(0, 1),
+            modes[:, ::-1] / np.sqrt(degree / degree.sum())[:, None],
+        )
+        self.n_steps_ = self.n_steps
+        if is_auto(self.n_steps):
+            tenth = np.clip(rates[min(10, len(rates) - 1)], 0.1, 1 - 1e-6)
+            self.n_steps_ = round(np.log(0.1) / np.log(tenth))
+        # `_coordinates` takes the first step, which serves outputs that are not among the points.
+        fading = rates ** (self.n_steps_ - 1)
+        self.modes_ = (modes * fading)[:, fading * rates > 1e-8]
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        walk = self._initialized()
+        return np.sum((walk._coordinates(Y_true) - walk._coordinates(Y_pred)) ** 2, axis=1)
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        walk = self._initialized()
+        truths, predictions = walk._coordinates(Y_true), walk._coordinates(Y_pred)
+        squares = truths @ (-2 * predictions.T)
+        squares += np.sum(truths**2, axis=1)[:, None]
+        squares += np.sum(predictions**2, axis=1)
+        return squares.clip(min=0, out=squares)
+
+    def _initialized(self) -> "DiffusionDistance":
+        if hasattr(self, "modes_"):
+            return self
+        if self.points is None:
+            raise ValueError(
+                "DiffusionDistance knows no manifold yet: give it points, or use a fitted model's"
+            )
+        walk = DiffusionDistance(**self.get_params())
+        walk.initialize(None)
+        return walk
+
+    def _coordinates(self, Y: Floats) -> Floats:
+        """Return the diffusion map, in which the loss is the squared Euclidean distance."""
+        coordinates = np.empty((len(Y), self.modes_.shape[1]))
+        for first in range(0, len(Y), _MAX_POINTS):
+            rows = slice(first, first + _MAX_POINTS)
+            squares = cdist(Y[rows], self.points_, "sqeuclidean")
+            step = softmax(-squares / self.bandwidth_ - np.log(self.density_), axis=1)
+            coordinates[rows] = step @ self.modes_
+        return coordinates
+
+
+def _check_dimensions(Y: Floats, expected: int, name: str) -> None:
+    if Y.shape[1] != expected:
+        raise ValueError(f"{name} must hold vectors of length {expected}, got {Y.shape[1]}")
