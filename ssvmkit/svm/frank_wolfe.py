@@ -17,7 +17,7 @@ from ssvmkit.svm.risk import Risk
 from ssvmkit.svm.solver import Progress
 
 MAX_SWEEPS = 50
-FLOOR=1
+FLOOR = 1
 # Iterations without progress after which rounding must be what holds the gap open.
 STALL = 100
 
