@@ -1,4 +1,5 @@
 from .chunks import chunk_f1 as chunk_f1
+from .chunks import chunk_scores as chunk_scores
 from .coreference import coreference_scores as coreference_scores
 from .coreference import pair_loss as pair_loss
 from .ranking import mean_average_precision as mean_average_precision
