@@ -12,7 +12,8 @@ cdef class LabellingOracle(Oracle):
     cdef Matrix nodes
     cdef Py_ssize_t n_states
     cdef Py_ssize_t pair_offset  # where the weights of pairs of states begin
-    cdef const int32_t[::1] state_labels
+    cdef const int32_t[::1] state_labels  # in rising order
+    cdef const Py_ssize_t[::1] first_states  # of each label
     cdef const int32_t[::1] labels  # the true label of each node; negative if training lacked it
     cdef const double[::1] costs  # the loss for getting each node wrong
 

@@ -5,19 +5,24 @@ from libc.math cimport INFINITY
 from ssvmkit._ext.lanes cimport score_rows
 from ssvmkit._ext.sink cimport sink_strided_row
 
+import numpy as np
+
 
 cdef class LabellingOracle(Oracle):
     def __init__(
         self, Matrix nodes not None, sizes, state_labels, truth, n_pair_weights, search_bytes
     ):
-        """Take all the nodes, each example's size, and the true (labels, costs, states) or None."""
+        """Take all the nodes, each example's size, and the true (labels, costs) or None."""
         self.nodes = nodes
         self.state_labels = state_labels
         self.n_states = len(state_labels)
         self.pair_offset = nodes.rows.n_columns * self.n_states
         states = None
         if truth is not None:
-            self.labels, self.costs, states = truth
+            self.labels, self.costs = truth
+            first_states = np.searchsorted(state_labels, np.arange(state_labels.max() + 2))
+            self.first_states = first_states
+            states = first_states[np.maximum(self.labels, 0)]
         score_bytes = 8 * self.n_states * int(sizes.max())
         super().__init__(
             self.pair_offset + n_pair_weights, sizes, states, score_bytes + search_bytes
@@ -42,7 +47,6 @@ cdef class LabellingOracle(Oracle):
         self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
     ) noexcept nogil:
         cdef Py_ssize_t node, state, n = self.n_states
-        cdef const int32_t* state_labels = &self.state_labels[0]
         cdef double* scores = self.score_nodes(i, w, scratch)
         cdef double* row = scores
         cdef double cost
@@ -50,14 +54,9 @@ cdef class LabellingOracle(Oracle):
         if add_loss:
             for node in range(self.starts[i], self.starts[i + 1]):
                 label, cost = self.labels[node], self.costs[node]
-                # Charging the true label changes every output's score by the same amount as
-                # rewarding all the others.
-                if label >= 0:
-                    state = label
-                    while state < n and state_labels[state] <= label:
-                        if state_labels[state] == label:
-                            row[state] -= cost
-                        state += 1
+                if label >= 0:  # Charging the true label ranks outputs as rewarding the rest does.
+                    for state in range(self.first_states[label], self.first_states[label + 1]):
+                        row[state] -= cost
                 row += n
         self.search(i, w, scores, code, scores + self.longest_code * n)
 

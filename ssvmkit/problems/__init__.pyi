@@ -11,6 +11,7 @@ from .latent_multiclass import LatentMulticlass as LatentMulticlass
 from .motif import Motif as Motif
 from .multiclass import Multiclass as Multiclass
 from .multilabel import Multilabel as Multilabel
+from .node_labels import WeightedLabels as WeightedLabels
 from .pairs import Pairs as Pairs
 from .pairwise_ranking import PairwiseRanking as PairwiseRanking
 from .precision_at_k import PrecisionAtK as PrecisionAtK

@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ssvmkit._ext.chain import ChainOracle
-from ssvmkit._validation import Floats
+from ssvmkit._validation import Floats, Ints, check_integer, require_memory
 from ssvmkit.problems.labelling import Labelling, node_rows
 from ssvmkit.problems.node_labels import NodeLabels
 from ssvmkit.problems.stacked import Stacked, stack_examples
+
+_DETOUR_BYTES = 400  # what the queue of `k_best` holds per result
 
 
 class Chain(Labelling):
@@ -33,10 +38,31 @@ class Chain(Labelling):
     def oracle(self, X: Stacked, y: NodeLabels | None = None) -> ChainOracle:
         return ChainOracle(node_rows(X, y is not None), X.sizes, self.state_labels_, self._truth(y))
 
+    def k_best(self, w: Floats, x: Any, k: int) -> tuple[NDArray[Any], Floats]:
+        """Return the k best labellings of one sequence, best first, and their scores.
+
+        Call it as `model.problem_.k_best(model.coef_, x, k)`. With hidden states these are the
+        k best paths of states, so a labelling can appear more than once.
+
+        Returns:
+            A (k, length) array of labels, and k scores; fewer if there are not k paths.
+        """
+        X, n_states = self.check_inputs([x]), len(self.state_labels_)
+        length = int(X.sizes[0])
+        k = min(check_integer("k", k), n_states ** min(length, 64))
+        n_bytes = k * (length * (8 + self.classes_.itemsize) + _DETOUR_BYTES)
+        require_memory(n_bytes, f"Listing {k:,} labellings", "lower k")
+        paths, scores = self.oracle(X).k_best(self._checked_weights(w), k)
+        return self.classes_[self.state_labels_[paths]], scores
+
     def pair_weights(self, w: Floats) -> Floats:
         """Return the transition weights, as a (previous state, next state) table."""
         n_states = len(self.state_labels_)
         return w[-(n_states**2) :].reshape(n_states, n_states)
 
-    def _count_pair_weights(self, X: Stacked) -> int:
+    def _initialize_pairs(self, X: Stacked) -> int:
         return len(self.state_labels_) ** 2
+
+    def _edges(self, X: Stacked) -> Ints:
+        tails = np.delete(np.arange(X.starts[-1]), X.starts[1:][X.sizes > 0] - 1)
+        return np.column_stack([tails, tails + 1])

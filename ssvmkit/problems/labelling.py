@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._ext.compress import compress
 from ssvmkit._ext.passes import Passes
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._labels import UNKNOWN, encode_labels, find_classes, weigh_classes
-from ssvmkit._validation import Codes, Floats, object_array, require_memory
+from ssvmkit._validation import Codes, Floats, Ints, object_array, require_memory
 from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.flat import total_variance
 from ssvmkit.problems.node_labels import NodeLabels, one_output
 from ssvmkit.problems.stacked import Stacked
 
 # Training is faster on CSR rows when no more than this share of the features is nonzero.
 SPARSE_SHARE = 0.4
+MIN_COMPRESSED = 200  # rows
 
 
 class Labelling(CompiledProblem):
@@ -37,7 +40,7 @@ class Labelling(CompiledProblem):
         return y if isinstance(y, NodeLabels) else NodeLabels(y, X.sizes)
 
     def initialize(self, X: Any, y: Any) -> None:
-        vars(self).pop("n_features_in_", None)
+        self.forget()
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
         self.classes_ = find_classes(y.labels)
@@ -51,7 +54,7 @@ class Labelling(CompiledProblem):
         self.n_features_in_ = X.n_features
         self.predicts_table_ = y.is_table
         n_states = len(self.state_labels_)
-        self.n_weights_ = X.n_features * n_states + self._count_pair_weights(X)
+        self.n_weights_ = X.n_features * n_states + self._initialize_pairs(X)
         require_memory(
             8 * 4 * (self.n_weights_ + n_states * int(X.sizes.max())),
             f"A model with {n_states:,} states and {X.n_features:,} features",
@@ -59,7 +62,9 @@ class Labelling(CompiledProblem):
         )
 
     def auto_C(self, X: Stacked, y: NodeLabels, sample_weight: Floats) -> float:
-        return 2 / mean_square_norm(X.matrix, np.repeat(sample_weight, X.sizes))
+        """Return 2 over the total variance of the nodes' features."""
+        weights = np.repeat(sample_weight, X.sizes)
+        return 2 / ((weights.any() and total_variance(X.matrix, weights)) or 1.0)
 
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
         """Return the number of wrong labels, each counted with its weight."""
@@ -76,7 +81,7 @@ class Labelling(CompiledProblem):
         return codes
 
     def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
-        return self.classes_[code], None
+        return self.classes_[self.state_labels_[code]], None
 
     def predict(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[Any]:
         return self._split(self.classes_[self._best_labels(w, X, n_threads)], X)
@@ -96,21 +101,28 @@ class Labelling(CompiledProblem):
         n_states = len(self.state_labels_)
         return w[: self.n_features_in_ * n_states].reshape(-1, n_states).T
 
+    def _checked_weights(self, w: Any) -> Floats:
+        w = np.ascontiguousarray(w, dtype=np.float64)
+        if w.shape != (self.n_weights_,):
+            raise ValueError(f"expected {self.n_weights_} weights, got shape {w.shape}")
+        return w
+
+    def _edges(self, X: Any) -> Ints:
+        """Return the edges of all the examples, with the nodes numbered end to end."""
+        raise NotImplementedError
+
     def _states_per_label(self) -> Any:
         return 1
 
-    def _count_pair_weights(self, X: Any) -> int:
+    def _initialize_pairs(self, X: Any) -> int:
+        """Learn what the pairs of nodes need, and return their number of weights."""
         raise NotImplementedError
 
-    def _truth(self, y: NodeLabels | None) -> tuple[Codes, Floats, Codes] | None:
-        """Return each node's label, its cost and a state of that label, as the oracles take."""
-        if y is None:
-            return None
-        labels = encode_labels(y.labels, self.classes_)
-        return labels, self._costs(y), np.searchsorted(self.state_labels_, labels).astype(np.int32)
+    def _truth(self, y: NodeLabels | None) -> tuple[Codes, Floats] | None:
+        return None if y is None else (encode_labels(y.labels, self.classes_), self._costs(y))
 
     def _weigh_classes(self, codes: Codes, weights: Floats) -> Floats:
-        totals = np.bincount(codes, weights)
+        totals = np.bincount(codes, weights).astype(np.float64)
         if not totals.any():
             raise ValueError("every label in y has weight 0: expected a weight above zero")
         weighted = weigh_classes(self.class_weight, self.classes_, totals)
@@ -133,18 +145,8 @@ class Labelling(CompiledProblem):
         return object_array(values[a:b] for a, b in itertools.pairwise(X.starts.tolist()))
 
 
-def mean_square_norm(matrix: Any, weights: Floats) -> float:
-    """Return the weighted mean of the rows' squared lengths, or 1 if that is 0."""
-    if sparse.issparse(matrix):
-        total = np.repeat(weights, np.diff(matrix.indptr)) @ np.square(matrix.data)
-    else:
-        total = weights @ np.einsum("ij,ij->i", matrix, matrix)
-    return float(total / weights.sum()) if total > 0 else 1.0
-
-
-def node_rows(X: Stacked, training: bool) -> Any:
+def node_rows(X: Stacked, training: bool) -> Matrix:
     """Return the nodes' features for an oracle, as CSR if many passes will repay that."""
-    dense = not sparse.issparse(X.matrix)
-    if training and dense and np.count_nonzero(X.matrix) <= SPARSE_SHARE * X.matrix.size:
-        return Matrix(sparse.csr_array(X.matrix))
-    return X.rows
+    worthwhile = training and X.starts[-1] >= MIN_COMPRESSED and not sparse.issparse(X.matrix)
+    compressed = compress(X.matrix, SPARSE_SHARE) if worthwhile else None
+    return X.rows if compressed is None else Matrix(compressed)
