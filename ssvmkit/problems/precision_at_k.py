@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import Ridge
+from scipy.sparse.linalg import LinearOperator, cg
 
 from ssvmkit._ext.ranking import TopKOracle
 from ssvmkit._ext.sorting import top_items
@@ -62,7 +62,7 @@ class PrecisionAtK(RankingProblem):
         y = self.check_outputs(X, y)
         weights = np.repeat(ratio(sample_weight, X.sizes), X.sizes)
         ridge = (spread(X, sample_weight) or 1.0) / X.n_features  # a feature's mean variance
-        yield Ridge(ridge, tol=1e-10).fit(X.matrix, 2 * y.relevant - 1, weights).coef_
+        yield _fit_ridge(X.matrix, 2 * y.relevant - 1, weights, ridge)
 
     def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Codes:
         relevant = as_rankings("y", [y]).relevant
@@ -117,3 +117,14 @@ class PrecisionAtK(RankingProblem):
                 f"h must be {size} different indices from 0 to {len(ranking) - 1}, got {h!r}"
             )
         return top.astype(np.int32)
+
+
+def _fit_ridge(matrix: Any, targets: Floats, weights: Floats, ridge: float) -> Floats:
+    """Fit weighted ridge regression with an intercept. Unlike scikit-learn's, it copies nothing."""
+
+    def correlate(values: Floats) -> Floats:
+        return (weights * (values - np.average(values, weights=weights))) @ matrix
+
+    shape = (matrix.shape[1],) * 2
+    normal = LinearOperator(shape, lambda w: correlate(matrix @ w) + ridge * w, dtype=np.float64)
+    return cg(normal, correlate(targets), rtol=1e-4, maxiter=100)[0]
