@@ -81,6 +81,13 @@ class Loss(Component):
         """Like `check_outputs`, for candidates and predictions, in the form that decoders give."""
         return self.check_outputs(Y, name)
 
+    def example_weights(self, Y: Outputs, sample_weight: Floats) -> Floats:
+        """Return the weights for the regression, where some outputs tell more than others.
+
+        They must be above zero where `sample_weight` is. Scores use `sample_weight` alone.
+        """
+        return sample_weight
+
     def initialize(self, Y: Outputs) -> None:
         """Learn what embedding and decoding need (the labels, say) from the training outputs.
 

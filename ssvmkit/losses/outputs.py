@@ -68,6 +68,13 @@ def reject_rows(bad: NDArray[np.bool_], values: NDArray[Any], name: str, rule: s
         raise ValueError(f"{name}[{where[0]}] must {rule}, got {values[where]}")
 
 
+def check_same_shape(Y: Outputs, shape: tuple[int, ...], name: str) -> None:
+    if Y.shape[1:] != shape:
+        raise ValueError(
+            f"each entry of {name} must have the true outputs' shape, {shape}, got {Y.shape[1:]}"
+        )
+
+
 def hashable(y: Any) -> Any:
     """Return a hashable value that equal outputs share; the identity, for unknown objects."""
     if isinstance(y, np.ndarray):

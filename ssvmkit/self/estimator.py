@@ -112,7 +112,8 @@ class SELF(BaseEstimator):
         if y is None:
             raise ValueError("SELF requires y to be passed, but the target y is None")
         X, Y = check_inputs(self, kernel, X, fitting=True), loss.check_outputs(y)
-        weights = check_sample_weight(sample_weight, check_same_count(X, Y))
+        sample_weight = check_sample_weight(sample_weight, check_same_count(X, Y))
+        weights = loss.example_weights(Y, sample_weight)
         rows = np.flatnonzero(weights)
         if len(rows) < len(weights):
             Y = Y[rows]
@@ -125,6 +126,7 @@ class SELF(BaseEstimator):
                 X,
                 rows,
                 weights[rows],
+                sample_weight[rows],
                 decoder,
                 kernel,
                 self.n_components,

@@ -39,6 +39,7 @@ class Selection:
         self,
         decoder: Decoder,
         weights: Floats,
+        sample_weight: Floats,
         intercept: bool,
         n_scored: int,
         race: bool,
@@ -46,7 +47,7 @@ class Selection:
     ) -> None:
         self.decoder, self.weights, self.intercept = decoder, weights, intercept
         self.n_scored, self.race, self.n_threads = n_scored, race, n_threads
-        self.targets = decoder.targets()
+        self.sample_weight, self.targets = sample_weight, decoder.targets()
         self.trials: list[Trial] = []
         self.finished: list[Trial] = []
 
@@ -89,7 +90,7 @@ class Selection:
                     trial.errors = np.concatenate([trial.errors, errors[own]])
 
     def _mean(self, values: Floats) -> float:
-        weights = self.weights[: len(values)]
+        weights = self.sample_weight[: len(values)]
         return float(weights @ values / weights.sum())
 
     def _standing(self, trial: Trial, count: int) -> tuple[float, float]:
@@ -103,7 +104,7 @@ class Selection:
         leader = min(rivals, key=lambda trial: self._standing(trial, count))
         for place, trial in enumerate(trials):
             with np.errstate(all="ignore"):
-                behind = self.weights[:count] * (trial.losses - leader.losses[:count])
+                behind = self.sample_weight[:count] * (trial.losses - leader.losses[:count])
                 clearly = behind.mean() > STANDARD_ERRORS * behind.std() / np.sqrt(count)
             if place >= most or clearly:
                 trial.beaten_by = leader

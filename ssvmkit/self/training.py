@@ -30,12 +30,15 @@ class Training:
     """The checked data and options of a fit.
 
     Attributes:
-        rows: The rows of X whose weight is above zero. `weights` and `decoder` cover only these.
+        rows: The rows of X whose weight is above zero. The next three cover only these.
+        weights: The weights in the regression.
+        sample_weight: The weights in the score, which are the same unless the loss changed them.
     """
 
     X: Any
     rows: Ints
     weights: Floats
+    sample_weight: Floats
     decoder: Decoder
     kernel: Kernel
     n_components: int | None
@@ -80,6 +83,7 @@ class Training:
         selection = Selection(
             self.decoder.subset(sample),
             weights,
+            self.sample_weight[sample],
             self.intercept,
             n_scored=min(len(sample), SCORED_FACTOR * (max_samples or len(sample))),
             race=gammas is None or lams is None,

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+
+def gain_terms(alpha: _Floats, Y: _Floats, P: _Floats, n_threads: int) -> _Floats: ...

@@ -1,0 +1,55 @@
+"""The chi-squared risk on histograms, which is 2 sum(alpha) - 4 sum_j g_j(p_j).
+
+Here g_j(p) = sum_i alpha_i y_ij p / (y_ij + p) is the gain from putting mass p in bin j.
+"""
+
+from ssvmkit._ext.parallel cimport run_tasks
+
+import numpy as np
+
+# Keeps 0 / 0 and the overflow of 1 / (y + p)^3 away, and changes no sum that matters.
+cdef double TINY = 1e-60
+
+cdef struct Job:
+    const double* alpha
+    const double* Y
+    const double* P
+    Py_ssize_t n
+    Py_ssize_t n_bins
+    double* terms
+
+
+cdef void _row_terms(void* data, Py_ssize_t row, int thread) noexcept nogil:
+    cdef Job* job = <Job*>data
+    cdef Py_ssize_t i, j, n_bins = job.n_bins
+    cdef const double* p = job.P + row * n_bins
+    cdef const double* y
+    cdef double* gain = job.terms + 3 * row * n_bins
+    cdef double* slope = gain + n_bins
+    cdef double* bend = slope + n_bins
+    cdef double weight, inverse, share
+    for i in range(job.n):
+        weight, y = job.alpha[row * job.n + i], job.Y + i * n_bins
+        for j in range(n_bins):
+            inverse = 1 / (y[j] + p[j] + TINY)
+            share = y[j] * inverse
+            gain[j] += weight * share
+            slope[j] += weight * share * share
+            bend[j] += weight * share * share * inverse
+    for j in range(n_bins):
+        gain[j] *= p[j]
+
+
+def gain_terms(
+    const double[:, ::1] alpha, const double[:, ::1] Y, const double[:, ::1] P, int n_threads
+):
+    """Return g, g' and -g'' / 2 at each row of P, in an array of shape (rows, 3, bins)."""
+    if (alpha.shape[0], alpha.shape[1], Y.shape[1]) != (P.shape[0], Y.shape[0], P.shape[1]):
+        raise ValueError("alpha must be (rows, n), Y (n, bins) and P (rows, bins)")
+    terms = np.zeros((P.shape[0], 3, P.shape[1]))
+    cdef double[:, :, ::1] view = terms
+    cdef Job job
+    if terms.size and Y.shape[0]:
+        job = Job(&alpha[0, 0], &Y[0, 0], &P[0, 0], Y.shape[0], Y.shape[1], &view[0, 0, 0])
+        run_tasks(_row_terms, &job, P.shape[0], n_threads)
+    return terms

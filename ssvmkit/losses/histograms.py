@@ -1,0 +1,180 @@
+"""Losses on histograms: vectors that are not negative and sum to 1."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import xlogy
+from sklearn.metrics.pairwise import additive_chi2_kernel
+
+from ssvmkit._ext.chi_squared import gain_terms
+from ssvmkit._validation import Floats, check_positive
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
+
+# Histograms that were rounded on their way through a file are accepted, and normalised again.
+SUM_TOLERANCE = 1e-2
+# The chi-squared descent: its most steps, and the gain, over sum |alpha|, that is worth one more.
+MOST_STEPS = 40
+LEAST_GAIN = 1e-7
+
+
+class HistogramLoss(Loss):
+    """A loss on the simplex."""
+
+    def between(self, Y_true: Floats, Y_pred: Floats) -> Floats:
+        """Return the loss in each bin."""
+        raise NotImplementedError
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        Y = as_numbers(Y, name, ndims=[2])
+        reject_rows(Y < 0, Y, name, "be a histogram, with no negative entry")
+        sums = Y.sum(axis=1)
+        reject_rows(
+            abs(sums - 1) > SUM_TOLERANCE, sums, name, "sum to 1 (divide counts by their sum)"
+        )
+        if hasattr(self, "n_bins_"):
+            check_same_shape(Y, (self.n_bins_,), name)
+        rounded = abs(sums - 1) > 1e-12
+        return Y / np.where(rounded, sums, 1)[:, None] if rounded.any() else Y
+
+    def initialize(self, Y: Outputs) -> None:
+        self.n_bins_ = Y.shape[1]
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        check_same_shape(Y_pred, Y_true.shape[1:], "y_pred")
+        return self.between(Y_true, Y_pred).sum(axis=1)
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return self.embed(Y_true) @ self.embed_predictions(Y_pred).T
+
+
+def _positive_part(scores: Floats) -> Floats:
+    """Return the positive scores over the largest; in a row with none, 1 for the largest."""
+    top = scores.max(axis=1)
+    part = scores.clip(min=0) / np.where(top > 0, top, 1)[:, None]
+    none = np.flatnonzero(top <= 0)
+    part[none, scores[none].argmax(axis=1)] = 1
+    return part
+
+
+def _water_fill(rates: Floats, offsets: Floats, mass: float) -> Floats:
+    """Return max(0, rates * t - offsets), with the t for each row that makes it sum to `mass`."""
+    wet = np.ones(rates.shape, dtype=bool)
+    while True:
+        level = (mass + (offsets * wet).sum(axis=1)) / (rates * wet).sum(axis=1)
+        filled = rates * level[:, None] - offsets
+        if not (wet & (filled < 0)).any():
+            return filled * wet
+        wet &= filled >= 0
+
+
+class Hellinger(HistogramLoss):
+    """sum_j (sqrt(y_j) - sqrt(p_j))^2, from 0 to 2.
+
+    The best p is proportional to max(sum_i alpha_i sqrt(y_i), 0)^2, or else is a vertex.
+    """
+
+    def between(self, Y_true: Floats, Y_pred: Floats) -> Floats:
+        return (np.sqrt(Y_true) - np.sqrt(Y_pred)) ** 2
+
+    def embed(self, Y: Outputs) -> Any:
+        return np.column_stack([np.sqrt(Y), np.ones(len(Y))])
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        return np.column_stack([-2 * np.sqrt(Y), np.full(len(Y), 2.0)])
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        squares = _positive_part(estimates[:, :-1]) ** 2
+        return squares / squares.sum(axis=1, keepdims=True)
+
+
+class KullbackLeibler(HistogramLoss):
+    """KL(y, p) = sum_j y_j log(y_j / p_j), with the prediction p floored at eps.
+
+    Without a floor, a negative weight would make the risk unbounded. Entries of p below eps are
+    raised to it and the others are scaled down, so that p still sums to 1. The decoder is exact,
+    and never predicts less than eps.
+    """
+
+    def __init__(self, eps: float = 1e-6) -> None:
+        self.eps = eps
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        Y = super().check_outputs(Y, name)
+        if check_positive("eps", self.eps) * Y.shape[1] >= 1:
+            raise ValueError(f"eps must be below 1 / {Y.shape[1]} bins, got {self.eps!r}")
+        return Y
+
+    def _floored(self, P: Floats) -> Floats:
+        return self.eps + _water_fill(P, np.full(P.shape, self.eps), 1 - self.eps * P.shape[1])
+
+    def between(self, Y_true: Floats, Y_pred: Floats) -> Floats:
+        return xlogy(Y_true, Y_true / self._floored(Y_pred))
+
+    def embed(self, Y: Outputs) -> Any:
+        return np.column_stack([Y, xlogy(Y, Y).sum(axis=1)])
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        return np.column_stack([-np.log(self._floored(Y)), np.ones(len(Y))])
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        return self._floored(_positive_part(estimates[:, :-1]))
+
+
+class ChiSquared(HistogramLoss):
+    """sum_j (y_j - p_j)^2 / (y_j + p_j), from 0 to 2.
+
+    Negative weights make the risk non-convex, so the decoder is approximate: it descends on the
+    simplex from the best of the training outputs, the best vertex and Hellinger's answer.
+    """
+
+    def between(self, Y_true: Floats, Y_pred: Floats) -> Floats:
+        sums = Y_true + Y_pred
+        return (Y_true - Y_pred) ** 2 / np.where(sums > 0, sums, 1)
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        return -additive_chi2_kernel(Y_true.copy(), Y_pred.copy())
+
+    def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
+        alpha = alpha / abs(alpha).sum(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+        best = Hellinger().decode_embedding(alpha @ Hellinger().embed(Y))
+        terms = gain_terms(alpha, Y, best, n_threads)
+
+        def offer(rows: Any, points: Floats) -> Floats:
+            """Keep the points that are better, and return by how much they are."""
+            new = gain_terms(alpha[rows], Y, points, n_threads)
+            gains = (new[:, 0] - terms[rows, 0]).sum(axis=1)
+            best[rows[gains > 0]], terms[rows[gains > 0]] = points[gains > 0], new[gains > 0]
+            return gains
+
+        rows = np.arange(len(alpha))
+        offer(rows, start)
+        vertex_gains = alpha @ (Y / (Y + 1))
+        ahead = np.flatnonzero(vertex_gains.max(axis=1) > terms[:, 0].sum(axis=1))
+        offer(ahead, one_hot(vertex_gains[ahead].argmax(axis=1), Y.shape[1]).toarray())
+
+        lengths = np.ones(len(alpha))
+        for _ in range(MOST_STEPS):
+            move = lengths[rows, None] * (_newton_target(best[rows], terms[rows]) - best[rows])
+            promising = (move * terms[rows, 1]).sum(axis=1) > LEAST_GAIN
+            rows = rows[promising]
+            if not len(rows):
+                break
+            gained = offer(rows, best[rows] + move[promising]) > 0
+            lengths[rows] = np.minimum(lengths[rows] * np.where(gained, 2, 0.25), 1)
+        return best
+
+
+def _newton_target(P: Floats, terms: Floats) -> Floats:
+    """Return the histograms where each bin's slope g' is the same, or the bin is empty.
+
+    Newton's method is applied to 1 / sqrt(g'), which for a single output is linear in p.
+    """
+    slopes = terms[:, 1].clip(min=0)
+    # In a convex bin the step would point the wrong way: take it to be mildly concave.
+    reach = slopes / np.maximum(abs(terms[:, 2]), 0.5 * slopes + 1e-100)
+    rates = reach * np.sqrt(slopes)
+    stuck = ~rates.any(axis=1)
+    rates[stuck] = P[stuck]
+    target = _water_fill(rates, np.where(rates > 0, reach - P, 0), 1.0)
+    return np.where(stuck[:, None], P, target / target.sum(axis=1, keepdims=True))

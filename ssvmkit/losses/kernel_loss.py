@@ -1,0 +1,132 @@
+"""The loss that a kernel on outputs defines."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from ssvmkit._gram import Basis, Kernel, blocks
+from ssvmkit._validation import Floats, check_positive
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.outputs import Outputs, as_numbers, as_outputs, check_same_shape
+
+DIAGONAL_BLOCK = 128
+# Mean shift: its most steps, and the gain, over sum |alpha|, that is worth one more.
+MOST_STEPS = 50
+LEAST_GAIN = 1e-8
+
+
+class KernelLoss(Loss):
+    """1 - k(y_true, y_pred). With it, SELF is kernel dependency estimation (Weston et al. 2002).
+
+    If k(y, y) is not 1, the 1 is the mean of k(y_true, y_true) and k(y_pred, y_pred), so that the
+    loss is still half the squared distance between the outputs' features.
+
+    The decoder takes the best training output. For the Gaussian kernel it goes on by mean shift,
+    within the range of the training outputs.
+
+    Args:
+        kernel: A name that `sklearn.metrics.pairwise_kernels` knows, for numbers or vectors, or a
+            function of two outputs of any kind.
+        gamma: The kernel's parameter, if it has one. "rbf" is exp(-gamma |y - y'|^2).
+        kernel_params: More arguments for the kernel.
+    """
+
+    def __init__(
+        self, kernel: Any = "rbf", gamma: float = 1.0, kernel_params: dict[str, Any] | None = None
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.kernel_params = kernel_params
+
+    def _kernel(self) -> Kernel:
+        if isinstance(self.kernel, str) and self.kernel == "precomputed":
+            raise ValueError("KernelLoss must evaluate its kernel, so it cannot be 'precomputed'")
+        check_positive("gamma", self.gamma)
+        return Kernel(self.kernel, self.kernel_params)
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        if callable(self._kernel().function):
+            return as_outputs(Y, name)
+        Y = as_numbers(Y, name, ndims=[1, 2])
+        if hasattr(self, "shape_"):
+            check_same_shape(Y, tuple(self.shape_), name)
+        return Y
+
+    def initialize(self, Y: Outputs) -> None:
+        self.shape_ = list(Y.shape[1:])
+
+    def _points(self, Y: Outputs) -> Outputs:
+        return Y if callable(self.kernel) or Y.ndim == 2 else Y[:, None]
+
+    def _diagonal(self, A: Outputs, B: Outputs) -> Floats:
+        """Return k(A[i], B[i])."""
+        kernel = self._kernel()
+        if self.kernel == "rbf":
+            return np.exp(-self.gamma * row_norms(A - B, squared=True))
+        step = 1 if callable(self.kernel) else DIAGONAL_BLOCK
+        values = np.empty(A.shape[0])
+        for start in range(0, len(values), step):
+            block = slice(start, start + step)
+            values[block] = kernel.evaluate(A[block], B[block], self.gamma).diagonal()
+        return values
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        if not callable(self.kernel):
+            check_same_shape(Y_pred, Y_true.shape[1:], "y_pred")
+        A, B = self._points(Y_true), self._points(Y_pred)
+        return (self._diagonal(A, A) + self._diagonal(B, B)) / 2 - self._diagonal(A, B)
+
+    def _basis(self, points: Outputs) -> Basis:
+        return Basis(self._kernel(), self.gamma, points, np.arange(points.shape[0]))
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        A, B = self._points(Y_true), self._points(Y_pred)
+        costs = self._basis(B)(A)
+        np.subtract(self._diagonal(A, A)[:, None] / 2, costs, out=costs)
+        costs += self._diagonal(B, B) / 2
+        if not np.isfinite(costs).all():
+            raise ValueError("the kernel on the outputs must be finite, but gave NaN or infinity")
+        return costs
+
+    def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
+        if self.kernel != "rbf":
+            return start
+        points, best = self._points(Y), self._points(start).copy()
+        basis = self._basis(points)
+        for block in blocks(len(alpha), 8 * len(points)):
+            _mean_shift(alpha[block], points, basis, best[block])
+        return best.reshape(start.shape)
+
+
+def _mean_shift(alpha: Floats, Y: Floats, basis: Basis, best: Floats) -> None:
+    """Move each row of `best` uphill on sum_i alpha_i k(y_i, y), in place."""
+    assert basis.gamma is not None
+    low, high = Y.min(axis=0), Y.max(axis=0)
+
+    def height_and_pull(rows: Any, points: Floats) -> tuple[Floats, Floats]:
+        weighted = basis(points)
+        weighted *= alpha[rows]
+        heights = weighted.sum(axis=1)
+        return heights, weighted @ Y - heights[:, None] * points
+
+    rows, mass = np.arange(len(alpha)), abs(alpha).sum(axis=1)
+    heights, pulls = height_and_pull(rows, best)
+    lengths = np.ones(len(alpha))
+    for _ in range(MOST_STEPS):
+        # Dividing by the height is the usual step. Negative weights can overshoot: then shorten it.
+        steps = lengths[rows] / (abs(heights[rows]) + 1e-9 * mass[rows] + np.finfo(float).tiny)
+        points = (best[rows] + steps[:, None] * pulls[rows]).clip(low, high)
+        promise = 2 * basis.gamma * ((points - best[rows]) * pulls[rows]).sum(axis=1)
+        promising = promise > LEAST_GAIN * mass[rows]
+        rows, points = rows[promising], points[promising]
+        if not len(rows):
+            break
+        new_heights, new_pulls = height_and_pull(rows, points)
+        up = new_heights > heights[rows]
+        best[rows[up]], heights[rows[up]], pulls[rows[up]] = (
+            points[up],
+            new_heights[up],
+            new_pulls[up],
+        )
+        lengths[rows] = np.minimum(lengths[rows] * np.where(up, 2, 0.25), 1)

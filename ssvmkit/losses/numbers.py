@@ -1,0 +1,203 @@
+"""Losses on numbers. A vector's loss is the sum over its entries.
+
+Each decoder finds the global minimum over the range of the training outputs: with negative
+weights there may be none beyond it.
+"""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from ssvmkit._ext.location import cauchy_minima, huber_minima, pinball_minima
+from ssvmkit._gram import blocks
+from ssvmkit._params import tag_regressor
+from ssvmkit._validation import Floats, check_positive
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
+
+LARGEST = 1e100
+# Cauchy's search starts from knots this far apart, in units of sqrt(c), or from this many.
+KNOT_SPACING = 0.125
+MOST_KNOTS = 512
+
+
+def _columns(Y: Floats) -> Floats:
+    return Y if Y.ndim == 2 else Y[:, None]
+
+
+class NumberLoss(Loss):
+    """A function of the residual y_true - y_pred."""
+
+    def of_residuals(self, residuals: Floats) -> Floats:
+        raise NotImplementedError
+
+    def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
+        """Decode one column, whose values are sorted and distinct."""
+        raise NotImplementedError
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        for parameter, value in self.get_params().items():
+            check_positive(parameter, value)
+        Y = as_numbers(Y, name, ndims=[1, 2])
+        reject_rows(abs(Y) > LARGEST, Y, name, f"be smaller than {LARGEST:g}")
+        if hasattr(self, "low_"):
+            check_same_shape(_columns(Y), self.low_.shape, name)
+        return Y
+
+    def initialize(self, Y: Outputs) -> None:
+        ordered = np.sort(_columns(Y), axis=0)
+        self.scalar_ = Y.ndim == 1
+        self.low_, self.centre_, self.high_ = ordered[[0, len(Y) // 2, -1]]
+        self.second_low_, self.second_high_ = ordered[[min(1, len(Y) - 1), max(0, len(Y) - 2)]]
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        Y_true, Y_pred = _columns(Y_true), _columns(Y_pred)
+        check_same_shape(Y_pred, Y_true.shape[1:], "y_pred")
+        return self.of_residuals(Y_true - Y_pred).sum(axis=1)
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        costs = np.zeros((len(Y_true), len(Y_pred)))
+        for truths, predictions in zip(_columns(Y_true).T, _columns(Y_pred).T, strict=True):
+            for block in blocks(*costs.shape):
+                costs[block] += self.of_residuals(truths[block, None] - predictions)
+        return costs
+
+    def decode_weights(self, alpha: Floats, Y: Outputs, n_threads: int = 1) -> Outputs:
+        decoded = np.empty((len(alpha), len(self.low_)))
+        for column, y in enumerate(_columns(Y).clip(self.low_, self.high_).T):
+            merged = alpha
+            if not (y[1:] > y[:-1]).all():
+                y, codes = np.unique(y, return_inverse=True)
+                merged = np.ascontiguousarray(alpha @ one_hot(codes, len(y)))
+            decoded[:, column] = self.minima(merged, np.ascontiguousarray(y), n_threads)
+        return self._in_form(decoded)
+
+    def _in_form(self, decoded: Floats) -> Outputs:
+        decoded = decoded.clip(self.low_, self.high_)
+        return decoded[:, 0] if self.scalar_ else decoded
+
+    def held_out_variants(self, Y_true: Outputs) -> Iterator[tuple[int, Loss]]:
+        lowest, highest = _columns(Y_true) < self.second_low_, _columns(Y_true) > self.second_high_
+        for row in np.flatnonzero((lowest | highest).any(axis=1)):
+            narrower = copy.copy(self)
+            narrower.low_ = np.where(lowest[row], self.second_low_, self.low_)
+            narrower.high_ = np.where(highest[row], self.second_high_, self.high_)
+            yield int(row), narrower
+
+    def coarsen(self, Y: Outputs, n_values: int) -> Outputs:
+        if _columns(Y).shape[1] > 1 or self.defines("embed"):
+            return Y
+        # Quantiles resolve the bulk, and even steps the tails.
+        shares = np.linspace(0, 1, n_values // 2)
+        levels = np.union1d(np.quantile(Y, shares, method="nearest"), Y.min() + np.ptp(Y) * shares)
+        return levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, Y)]
+
+    def update_tags(self, tags: Tags) -> None:
+        tag_regressor(tags)
+        tags.target_tags.multi_output = True
+
+
+class Squared(NumberLoss):
+    """r^2 for the residual r = y_true - y_pred. It predicts the conditional mean."""
+
+    def of_residuals(self, residuals: Floats) -> Floats:
+        return residuals**2
+
+    def embed(self, Y: Outputs) -> Any:
+        centred = _columns(Y) - self.centre_
+        return np.column_stack([centred, np.ones(len(Y)), (centred**2).sum(axis=1)])
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        centred = _columns(Y) - self.centre_
+        return np.column_stack([-2 * centred, (centred**2).sum(axis=1), np.ones(len(Y))])
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        moments, mass = estimates[:, :-2], estimates[:, -2:-1]
+        # Without a positive sum of weights the risk is concave, and least at one end.
+        falls = 2 * moments > mass * (self.low_ + self.high_ - 2 * self.centre_)
+        ends = np.where(falls, self.high_, self.low_)
+        with np.errstate(all="ignore"):
+            return self._in_form(np.where(mass > 0, self.centre_ + moments / mass, ends))
+
+
+class Absolute(NumberLoss):
+    """|r| for the residual r = y_true - y_pred. It predicts the conditional median."""
+
+    def of_residuals(self, residuals: Floats) -> Floats:
+        return abs(residuals)
+
+    def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
+        return pinball_minima(alpha, y, 0.5, n_threads)
+
+
+class Pinball(NumberLoss):
+    """max(q r, (q - 1) r) for r = y_true - y_pred. It predicts the conditional quantile q."""
+
+    def __init__(self, quantile: float = 0.5) -> None:
+        self.quantile = quantile
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        if check_positive("quantile", self.quantile) >= 1:
+            raise ValueError(f"quantile must be between 0 and 1, got {self.quantile!r}")
+        return super().check_outputs(Y, name)
+
+    def of_residuals(self, residuals: Floats) -> Floats:
+        return np.maximum(self.quantile * residuals, (self.quantile - 1) * residuals)
+
+    def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
+        return pinball_minima(alpha, y, self.quantile, n_threads)
+
+
+class Huber(NumberLoss):
+    """r^2 / 2 where |r| <= delta, and delta (|r| - delta / 2) beyond, for r = y_true - y_pred."""
+
+    def __init__(self, delta: float = 1.0) -> None:
+        self.delta = delta
+
+    def of_residuals(self, residuals: Floats) -> Floats:
+        inner = np.minimum(abs(residuals), self.delta)
+        return inner * (abs(residuals) - inner / 2)
+
+    def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
+        return huber_minima(alpha, y, self.delta, n_threads)
+
+
+class Cauchy(NumberLoss):
+    """(c / 2) log(1 + r^2 / c) for r = y_true - y_pred. Residuals far past sqrt(c) count little."""
+
+    def __init__(self, c: float = 1.0) -> None:
+        self.c = c
+
+    def of_residuals(self, residuals: Floats) -> Floats:
+        return self.c / 2 * np.log1p(residuals**2 / self.c)
+
+    def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
+        if len(y) == 1 or not len(alpha):
+            return np.full(len(alpha), y[0])
+        centre, unit = y[len(y) // 2], np.sqrt(self.c)
+        y = (y - centre) / unit
+        knots = y[np.unique(np.floor(y / KNOT_SPACING), return_index=True)[1]]
+        knots = np.union1d(knots[:: 1 + len(knots) // MOST_KNOTS], y[-1])
+        risks, floors = _cauchy_bounds(alpha, y, knots)
+        return centre + unit * cauchy_minima(alpha, y, knots, risks, floors, n_threads)
+
+
+def _cauchy_bounds(alpha: Floats, y: Floats, knots: Floats) -> tuple[Floats, Floats]:
+    """Return the risk at each knot, and a lower bound on it between each two, for c = 1."""
+    risks, floors = np.zeros((len(alpha), len(knots))), np.zeros((len(alpha), len(knots) - 1))
+    negative = np.minimum(alpha, 0)
+    for block in blocks(len(y), len(knots)):
+        values = y[block, None]
+        losses = Cauchy().of_residuals(values - knots)
+        left, right = losses[:, :-1], losses[:, 1:]
+        least = np.minimum(left, right) * ((values < knots[:-1]) | (values > knots[1:]))
+        risks += alpha[:, block] @ losses
+        # Each term at its own best, which is tight far from the values.
+        floors += alpha[:, block] @ least + negative[:, block] @ (np.maximum(left, right) - least)
+    # Between close knots, better: the loss's second derivative lies in [-1/8, 1].
+    curvature = alpha.sum(axis=1) - 9 / 8 * negative.sum(axis=1)
+    sag = np.outer(curvature, np.diff(knots) ** 2 / 8)
+    return risks, np.maximum(floors, np.minimum(risks[:, :-1], risks[:, 1:]) - sag)
