@@ -40,6 +40,7 @@ def read(tmp_path, text):
     [
         FULL,
         LITBANK,
+        THREE,
         f"# begin document \n{THREE}# end document",
         THREE.replace("\t_", ""),
         LITBANK.replace("\t\n", "\n"),
