@@ -84,13 +84,15 @@ cdef class _Search:
     cdef merge_pieces(self):
         """Leave each sequence's best piece at its own index."""
         cdef Py_ssize_t i, first, piece = 0
+        cdef int32_t[::1] sites = self.sites
+        cdef double[::1] scores = self.scores
         for i in range(len(self.sequences)):
             first = 0
             while first == 0 or first < self.n_windows(i):
-                if self.sites[piece] == NOT_DNA:
+                if sites[piece] == NOT_DNA:
                     self.sequences.refuse(i)
-                if first == 0 or self.scores[piece] > self.scores[i]:
-                    self.sites[i], self.scores[i] = self.sites[piece], self.scores[piece]
+                if first == 0 or scores[piece] > scores[i]:
+                    sites[i], scores[i] = sites[piece], scores[piece]
                 first += PIECE
                 piece += 1
 

@@ -10,8 +10,11 @@ import numpy as np
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
 
+cdef extern from "window_scan.h" nogil:
+    int best_instruction_set() noexcept
+    bint avx2_encode(const uint8_t* letters, Py_ssize_t n, uint8_t* bases) noexcept
+
 cdef enum:
-    BLOCK = 32
     LOWER_CASE = 0x20
 
 cdef Py_ssize_t MAX_LENGTH = 2**30 - 1
@@ -86,10 +89,12 @@ def _as_text(sequence, i):
     raise TypeError(f"sequence {i} must be a DNA string, got {type(sequence).__name__}")
 
 
-cdef inline uint8_t _encode_run(const uint8_t* letters, int n, uint8_t* bases) noexcept nogil:
-    """Return the bitwise or of the codes. Free of branches, so that the compiler vectorises it."""
+cdef inline bint _portable_encode(
+    const uint8_t* letters, Py_ssize_t n, uint8_t* bases
+) noexcept nogil:
+    """Return whether every base is known. Free of branches, so that the compiler vectorises it."""
     cdef uint8_t letter, known, code, seen = 0
-    cdef int j
+    cdef Py_ssize_t j
     for j in range(n):
         letter = letters[j] | LOWER_CASE
         known = (letter == c"a") | (letter == c"c") | (letter == c"g") | (letter | 1 == c"u")
@@ -97,20 +102,18 @@ cdef inline uint8_t _encode_run(const uint8_t* letters, int n, uint8_t* bases) n
         code = code if known else <uint8_t>UNKNOWN
         bases[j] = code
         seen |= code
-    return seen
+    return not seen & UNKNOWN
 
 
 cdef bint encode_bases(const uint8_t* letters, Py_ssize_t n, uint8_t* bases) noexcept nogil:
     """Write the code of each letter. Return whether they are all DNA."""
-    cdef Py_ssize_t j = 0
-    cdef uint8_t seen
-    if n < BLOCK:
-        seen = _encode_run(letters, n, bases)
+    cdef Py_ssize_t j
+    cdef bint all_known
+    if n >= 32 and best_instruction_set():
+        all_known = avx2_encode(letters, n, bases)
     else:
-        # The last block overlaps the one before it, so that no scalar tail is left.
-        seen = _encode_run(letters + n - BLOCK, BLOCK, bases + n - BLOCK)
-        seen |= _encode_run(letters, (n - 1) // BLOCK * BLOCK, bases)
-    if seen & UNKNOWN:
+        all_known = _portable_encode(letters, n, bases)
+    if not all_known:
         for j in range(n):
             if bases[j] == UNKNOWN and letters[j] | LOWER_CASE != c"n":
                 if memchr(AMBIGUOUS, letters[j] | LOWER_CASE, 12) == NULL:

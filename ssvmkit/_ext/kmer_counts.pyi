@@ -8,7 +8,8 @@ def count_words(
 ) -> NDArray[np.float64]: ...
 def fill_composition(
     sequences: Sequences,
-    classes: NDArray[np.int32],
+    complements: NDArray[np.int32],
+    skews: NDArray[np.float64],
     scale: float,
     table: NDArray[np.float64],
     n_threads: int,

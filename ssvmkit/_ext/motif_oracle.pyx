@@ -88,9 +88,9 @@ cdef class MotifOracle(Oracle):
         if site < 0:
             return
         cdef const uint8_t* window = &self.bases[self.firsts[i] + (site >> 1)]
-        cdef int j, width = self.scanner.width
+        cdef Py_ssize_t j, width = self.scanner.width
         # The reverse strand reads the (width, 4) table backwards.
-        cdef int origin = (site & 1) * (4 * width - 1), direction = 1 - 2 * (site & 1)
+        cdef Py_ssize_t origin = (site & 1) * (4 * width - 1), direction = 1 - 2 * (site & 1)
         for j in range(width):
             if window[j] != UNKNOWN:
                 sink_entry(sink, origin + direction * (4 * j + window[j]), scale)
@@ -100,11 +100,13 @@ cdef class MotifOracle(Oracle):
         self, const uint8_t* bases, Py_ssize_t n, double scale, Sink* sink
     ) noexcept nogil:
         """List the k-mers that end in bases[:n]."""
-        cdef int k = self.scanner.k, offset = 4 * self.scanner.width
+        cdef int k = self.scanner.k
+        cdef Py_ssize_t offset = 4 * self.scanner.width
+        cdef const int32_t* classes = self.scanner.kmer_classes
         cdef Kmer state = kmer_before(bases, k)
         cdef unsigned int kmer
         cdef Py_ssize_t j
         for j in range(n if k else 0):
             kmer = next_kmer(&state, bases[j], k)
             if kmer < 1u << 2 * k:
-                sink_entry(sink, offset + self.scanner.kmer_classes[kmer], scale)
+                sink_entry(sink, offset + classes[kmer], scale)

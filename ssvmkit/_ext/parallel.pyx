@@ -1,6 +1,6 @@
 """The one parallel loop: it releases the GIL, answers Ctrl-C and is safe after a fork."""
 
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 
 import os
 
@@ -17,6 +17,23 @@ cdef extern from * nogil:
         timespec_get(&now, TIME_UTC);
         return now.tv_sec + 1e-9 * now.tv_nsec;
     }
+    static Py_ssize_t take_next(Py_ssize_t *counter) {
+        Py_ssize_t taken;
+    #ifdef _OPENMP
+    #pragma omp atomic capture
+    #endif
+        taken = (*counter)++;
+        return taken;
+    }
+    static double thread_seconds(void) {
+    #ifdef CLOCK_THREAD_CPUTIME_ID
+        struct timespec used;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+        return used.tv_sec + 1e-9 * used.tv_nsec;
+    #else
+        return wall_seconds();
+    #endif
+    }
     /* Leaves the handler's exception set, for run_tasks to pass on. */
     static int signal_raised(void) {
         PyGILState_STATE gil = PyGILState_Ensure();
@@ -27,15 +44,24 @@ cdef extern from * nogil:
     """
     int omp_get_max_threads() noexcept
     double wall_seconds() noexcept
+    Py_ssize_t take_next(Py_ssize_t* counter) noexcept
+    double thread_seconds() noexcept
     bint signal_raised() noexcept
 
 cdef double SIGNAL_INTERVAL = 0.05
 cdef bint pool_started = False
 cdef bint pool_lost = False
+# On a busy machine, each loop waits for a thread that is waiting for a core, and many short
+# loops run several times slower than on one thread. So after a loop that lost time in that way,
+# the next ones stay on one thread for a multiple of the time lost.
+cdef double NOTICEABLE_LOSS = 5e-4, REST_PER_LOSS = 10, LONGEST_REST = 0.5
+cdef double rest_until = 0
 
 cdef struct Loop:
     Task task
     void* job
+    Py_ssize_t next_task
+    Py_ssize_t n_tasks
     double last_check
     bint interrupted
 
@@ -44,30 +70,49 @@ cdef double seconds() noexcept nogil:
     return wall_seconds()
 
 
-cdef inline void _run(Loop* loop, Py_ssize_t task, int thread) noexcept nogil:
-    if loop.interrupted:
-        return
+cdef int run_tasks(Task task, void* job, Py_ssize_t n_tasks, int n_threads) except -1:
+    """Run every task once, in any order. A task should take from 10 us to 0.5 s."""
+    cdef Loop loop = Loop(task, job, 0, n_tasks, seconds(), False)
+    n_threads = 1 if pool_lost else min(n_threads, n_tasks)
+    with nogil:
+        while n_threads <= 1 or 0 < rest_until - seconds() <= LONGEST_REST:
+            if not _run_next(&loop, 0):
+                break
+        else:
+            _run_on_threads(&loop, n_threads)
+    return -1 if loop.interrupted else 0
+
+
+cdef inline bint _run_next(Loop* loop, int thread) noexcept nogil:
+    cdef Py_ssize_t task = take_next(&loop.next_task)
+    if task >= loop.n_tasks or loop.interrupted:
+        return False
     loop.task(loop.job, task, thread)
     if thread == 0 and seconds() - loop.last_check > SIGNAL_INTERVAL:
         loop.interrupted = signal_raised()
         loop.last_check = seconds()
+    return True
 
 
-cdef int run_tasks(Task task, void* job, Py_ssize_t n_tasks, int n_threads) except -1:
-    """Run every task once, in any order. A task should take from 10 us to 0.5 s."""
-    global pool_started
-    cdef Loop loop = Loop(task, job, seconds(), False)
-    cdef Py_ssize_t index
-    n_threads = 1 if pool_lost else min(n_threads, n_tasks)
-    with nogil:
-        if n_threads > 1:
-            pool_started = True
-            for index in prange(n_tasks, schedule="dynamic", num_threads=n_threads):
-                _run(&loop, index, threadid())
-        else:
-            for index in range(n_tasks):
-                _run(&loop, index, 0)
-    return -1 if loop.interrupted else 0
+cdef double _run_share(Loop* loop, int thread) noexcept nogil:
+    """Take tasks until none is left. Return the processor time that they took."""
+    cdef double began = thread_seconds()
+    while _run_next(loop, thread):
+        pass
+    return thread_seconds() - began
+
+
+cdef void _run_on_threads(Loop* loop, int n_threads) noexcept nogil:
+    global pool_started, rest_until
+    cdef double began = seconds(), working = 0
+    cdef int thread
+    pool_started = True
+    # The static schedule gives share 0 to the calling thread, which alone can take signals.
+    for thread in prange(n_threads, schedule="static", chunksize=1, num_threads=n_threads):
+        working += _run_share(loop, thread)
+    cdef double lost = seconds() - began - working
+    if lost > NOTICEABLE_LOSS:
+        rest_until = seconds() + min(REST_PER_LOSS * lost, LONGEST_REST)
 
 
 def openmp_threads():

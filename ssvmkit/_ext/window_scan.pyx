@@ -20,7 +20,7 @@ cdef extern from "window_scan.h" nogil:
         const uint8_t*, int, int, int, const int16_t*, const int16_t*, int, int16_t*, int16_t*
     ) noexcept
     int avx512_score(
-        const uint8_t*, int, int, int, const int16_t*, const int16_t*, int, int16_t*, int16_t*
+        const uint8_t*, int, int, int, const int16_t*, const int16_t*, int, int16_t*
     ) noexcept
     int avx2_collect(const int16_t*, int, int, int16_t*) noexcept
     int avx512_collect(const int16_t*, int, int, int16_t*) noexcept
@@ -154,7 +154,7 @@ cdef inline int _score_roughly(
         _sum_background(bases, n + self.span, self.k, self.rough_background, sums)
     if self.instruction_set == AVX512:
         return avx512_score(
-            bases, n, self.width, self.both, self.rough_columns, sums, self.span, keys, scores
+            bases, n, self.width, self.both, self.rough_columns, sums, self.span, scores
         )
     if self.instruction_set == AVX2:
         return avx2_score(
@@ -169,7 +169,7 @@ cdef inline void _sum_background(
     """sums[p] is the total of the k-mers that end before p. Only differences matter: it wraps."""
     cdef Kmer kmer = kmer_before(bases, k)
     cdef int16_t total = 0
-    cdef int p
+    cdef Py_ssize_t p
     for p in range(n):
         sums[p] = total
         total = <int16_t>(total + table[next_kmer(&kmer, bases[p], k)])
@@ -178,7 +178,8 @@ cdef inline void _sum_background(
 cdef int _portable_score(
     Scanner self, const uint8_t* bases, int n, const int16_t* sums, int16_t* keys, int16_t* scores
 ) noexcept nogil:
-    cdef int p, j, forward, reverse, score, top = INT16_MIN, n_pairs = (self.width + 1) // 2
+    cdef Py_ssize_t p, j, n_pairs = (self.width + 1) // 2
+    cdef int forward, reverse, score, top = INT16_MIN
     cdef const int16_t* entry
     for p in range(n + self.width):
         keys[p] = bases[p] + 5 * bases[p + 1]
@@ -204,7 +205,7 @@ cdef inline int _collect(
         return avx512_collect(scores, n, floor, found)
     if self.instruction_set == AVX2:
         return avx2_collect(scores, n, floor, found)
-    cdef int p, count = 0
+    cdef Py_ssize_t p, count = 0
     for p in range(n):
         found[count] = p
         count += scores[p] > floor
@@ -216,11 +217,14 @@ cdef inline void _score_exactly(
 ) noexcept nogil:
     cdef const uint8_t* window = bases + start
     cdef double forward = 0, reverse = 0, background = 0
-    cdef int j, k = self.k
+    cdef const double* entry
+    cdef Py_ssize_t j
+    cdef int k = self.k
     cdef Kmer kmer = kmer_before(window, k)
     for j in range(self.width):
-        forward += self.columns[10 * j + 2 * window[j]]
-        reverse += self.columns[10 * j + 2 * window[j] + 1]
+        entry = self.columns + 10 * j + 2 * <Py_ssize_t>window[j]
+        forward += entry[0]
+        reverse += entry[1]
     for j in range(self.span):
         background += self.background[next_kmer(&kmer, window[j], k)]
     cdef bint flipped = self.both & (reverse > forward)

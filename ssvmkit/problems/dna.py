@@ -20,13 +20,24 @@ def kmer_bases(kmers: Ints | int, k: int) -> Ints:
     return np.asarray(kmers)[..., None] >> np.arange(2 * k - 2, -1, -2) & 3
 
 
+def reverse_complements(k: int) -> Codes:
+    return ((3 - kmer_bases(np.arange(4**k), k)) @ 4 ** np.arange(k)).astype(np.int32)
+
+
+@functools.cache
+def kmer_orientation(k: int, both_strands: bool) -> tuple[Codes, Floats]:
+    """Return each k-mer's reading on the other strand, and its excess of G and T over A and C."""
+    kmers = np.arange(4**k, dtype=np.int32)
+    skews = np.where(kmer_bases(kmers, k) >= 2, 1.0, -1.0).sum(axis=1)
+    return reverse_complements(k) if both_strands else kmers, skews
+
+
 @functools.cache
 def kmer_classes(k: int, both_strands: bool) -> Codes:
     """Number the k-mers from 0. On both strands, one shares its number with its complement."""
     kmers = np.arange(4**k if k else 0)
     if both_strands and k:
-        reverse = (3 - kmer_bases(kmers, k)) @ 4 ** np.arange(k)
-        kmers = np.unique(np.minimum(kmers, reverse), return_inverse=True)[1]
+        kmers = np.unique(np.minimum(kmers, reverse_complements(k)), return_inverse=True)[1]
     classes = kmers.astype(np.int32)
     classes.flags.writeable = False
     return classes

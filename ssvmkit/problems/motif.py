@@ -24,12 +24,12 @@ from ssvmkit._validation import (
     check_same_count,
 )
 from ssvmkit.problems.compiled import CompiledProblem
-from ssvmkit.problems.dna import kmer_classes, site_positions
+from ssvmkit.problems.dna import kmer_classes, kmer_orientation, site_positions
 from ssvmkit.problems.motif_starts import word_starts
 
 # The greatest length of the composition features. Their entries then vary about as much as
 # one-hot bases do.
-COMPOSITION_SCALE = 5.0
+COMPOSITION_SCALE = 4.0
 # Below this many bases a start is cheap, and chance words are likeliest to mislead.
 SMALL_DATA = 300_000
 
@@ -102,8 +102,8 @@ class Motif(CompiledProblem):
         X.encoded()
         self.classes_ = find_classes(y)
         self.positive_index_ = self._find_positive()
-        n_kmers = _n_classes(self._kmer_classes()) + _n_classes(self._composition_classes())
-        self.n_weights_ = 4 * self.width + n_kmers + 1
+        n_background = int(self._kmer_classes().max(initial=-1)) + 1
+        self.n_weights_ = 4 * self.width + n_background + self._composition_size() + 1
         self.n_starts_ = 3 if X.lengths.sum() < SMALL_DATA else 1
         if (longest := X.lengths[self._holds_motif(y)].max()) < self.width:
             raise ValueError(f"width is {self.width}, but the longest positive has {longest} bases")
@@ -112,8 +112,9 @@ class Motif(CompiledProblem):
         return weigh_classes(self.class_weight, y, sample_weight)
 
     def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
-        # C times the total weight grows as the root of the effective number of examples.
-        return 3 / float(np.linalg.norm(sample_weight))
+        total = sample_weight.sum()
+        effective_size = total**2 / (sample_weight @ sample_weight)
+        return float(0.65 * effective_size ** (2 / 3) / total)
 
     def auto_n_init(self) -> int:
         return self.n_starts_
@@ -206,19 +207,22 @@ class Motif(CompiledProblem):
         k = 0 if self.background_order is None else self.background_order + 1
         return kmer_classes(k, self.strands == "both")
 
-    def _composition_classes(self) -> Codes:
-        order = self.background_order if self.composition else None
-        return kmer_classes(0 if order is None else min(order + 1, 3), self.strands == "both")
+    def _composition_size(self) -> int:
+        order = self.background_order
+        return 4 ** min(order + 1, 3) if self.composition and order is not None else 0
 
     def _own_features(self, X: Sequences, n_threads: int = 1) -> Floats:
         """Return the features that a positive has wherever its window is: composition and bias."""
-        classes = self._composition_classes()
-        own = np.empty((len(X), _n_classes(classes) + 1))
+        size = self._composition_size()
+        own = np.empty((len(X), size + 1))
         # A large feature makes the bias cheap. Otherwise the columns would share its work by
         # turning negative, and a window of Ns, which scores 0, would beat real ones.
         own[:, -1] = self.width
-        if len(classes):
-            fill_composition(X, classes, COMPOSITION_SCALE, own, n_threads)
+        if size:
+            # On both strands, a sequence is counted on the one that is richer in G and T. That
+            # keeps the skews of its composition, and scores it exactly as its complement.
+            complements, skews = kmer_orientation(size.bit_length() // 2, self.strands == "both")
+            fill_composition(X, complements, skews, COMPOSITION_SCALE, own, n_threads)
         return own
 
     def _scanner(self) -> Scanner:
@@ -254,7 +258,3 @@ class Motif(CompiledProblem):
     def _true_codes(self, X: Sequences, y: NDArray[Any], sites: Any) -> Codes:
         sites = np.where(X.lengths < self.width, NO_WINDOW, sites)
         return np.where(self._holds_motif(y), sites, NEGATIVE).astype(np.int32)
-
-
-def _n_classes(classes: Codes) -> int:
-    return int(classes.max(initial=-1)) + 1

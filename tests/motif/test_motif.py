@@ -47,7 +47,7 @@ def test_the_composition_is_the_shrunk_excess_of_kmers():
     problem.initialize(["ACGT", "ACGT"], [0, 1])
     excess = np.array([5, 2, 1, 0]) - 2
     composition = problem.joint_feature("AAAAACCGN", 1, (0, 1))[12:16]
-    np.testing.assert_allclose(composition, 5 * excess / np.sqrt(excess @ excess + 8))
+    np.testing.assert_allclose(composition, 4 * excess / np.sqrt(excess @ excess + 8))
 
 
 def test_check_problem_accepts_it(data):

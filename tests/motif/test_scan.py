@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ssvmkit._ext.dna import Sequences
 from ssvmkit._ext.window_scan import INSTRUCTION_SETS
 from ssvmkit.problems import Motif
 from tests.motif.reference import reverse_complement, window_scores
@@ -149,3 +150,16 @@ def test_an_instruction_set_that_is_not_here_is_refused(monkeypatch):
     monkeypatch.setenv("SSVMKIT_SIMD", "neon9")
     with pytest.raises(ValueError, match="SSVMKIT_SIMD"):
         ready(3, None, True).argmax(np.zeros(13), "ACGT")
+
+
+@pytest.mark.parametrize("length", [1, 31, 32, 33, 100])
+def test_every_ascii_letter_is_coded_or_refused(length):
+    codes = {"A": 0, "C": 1, "G": 2, "T": 3, "U": 3} | dict.fromkeys("NRYSWKMBDHVX", 4)
+    for letter in map(chr, range(128)):
+        sequences = Sequences(["C" * (length - 1) + letter])
+        if letter.upper() in codes:
+            bases, (first,) = sequences.encoded()
+            assert bases[first : first + length].tolist() == [1] * (length - 1) + [codes[letter.upper()]]
+        else:
+            with pytest.raises(ValueError, match=f"at position {length - 1}"):
+                sequences.encoded()
