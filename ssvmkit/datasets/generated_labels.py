@@ -5,6 +5,7 @@ from scipy.ndimage import gaussian_filter
 
 from ssvmkit._validation import Floats, Ints, Seed, check_integer, make_rng
 from ssvmkit.datasets._arguments import Size, check_fractions, check_noise, check_sizes, draw_sizes
+from ssvmkit.problems.grid import grid_edges
 
 
 def make_chains(
@@ -75,10 +76,7 @@ def make_grids(
     fields = gaussian_filter(rng.normal(size=(n_grids, *shape, n_labels)), sigma=(0, 2.5, 2.5, 0))
     labels = fields.argmax(axis=-1).reshape(n_grids, -1)
     features = np.eye(n_labels)[labels] + rng.normal(0, noise, (*labels.shape, n_labels))
-    pixel = np.arange(labels.shape[1]).reshape(shape)
-    edges = np.c_[
-        np.r_[pixel[:, :-1].flat, pixel[:-1].flat], np.r_[pixel[:, 1:].flat, pixel[1:].flat]
-    ]
+    edges = grid_edges(shape)
     return [(pixels, edges) for pixels in features], list(labels)
 
 
