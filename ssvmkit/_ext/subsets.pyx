@@ -9,6 +9,9 @@ from ssvmkit._ext.sorting cimport select_top, sorting_bytes
 
 import numpy as np
 
+cdef enum:
+    PADDING = 16  # keeps the threads' scratch on different cache lines
+
 
 cdef inline const Py_ssize_t* _start(const Py_ssize_t[::1] values) noexcept:
     if values.shape[0]:
@@ -16,43 +19,62 @@ cdef inline const Py_ssize_t* _start(const Py_ssize_t[::1] values) noexcept:
     return NULL
 
 
+cdef inline double _above_zero(double value) noexcept nogil:
+    return 0.5 * (value + fabs(value))  # max(value, 0), without a branch to mispredict
+
+
 cdef struct F1Job:
     const double* estimates  # each row: the cells, the weight of the empty set, the total weight
     const Py_ssize_t* item
-    const Py_ssize_t* size
-    const double* two_over  # two_over[n] = 2 / n
-    Py_ssize_t n_cells
+    const Py_ssize_t* sizes
+    const Py_ssize_t* starts  # the cells of sizes[s] are starts[s]:starts[s + 1]
+    Py_ssize_t n_sizes
     Py_ssize_t n_items
     double* scratch
     Py_ssize_t scratch_size
     uint8_t* chosen
 
 
+cdef double _f1_gains(
+    F1Job* job, const double* cells, const double* positive, Py_ssize_t k, double* gains
+) noexcept nogil:
+    """Write what each item adds to a subset of k; return a bound on all subsets of k or more."""
+    cdef double bound = 0, share
+    cdef Py_ssize_t s, c
+    memset(gains, 0, job.n_items * sizeof(double))
+    for s in range(job.n_sizes):
+        share = 2.0 / (job.sizes[s] + k)
+        bound += share * positive[s]
+        for c in range(job.starts[s], job.starts[s + 1]):
+            gains[job.item[c]] += share * cells[c]
+    return bound
+
+
 cdef void _best_f1(void* address, Py_ssize_t row, int thread) noexcept nogil:
     cdef F1Job* job = <F1Job*>address
-    cdef const double* cells = job.estimates + row * (job.n_cells + 2)
+    cdef Py_ssize_t n_cells = job.starts[job.n_sizes], k, s, j
+    cdef const double* cells = job.estimates + row * (n_cells + 2)
     cdef uint8_t* chosen = job.chosen + row * job.n_items
     cdef double* gains = job.scratch + thread * job.scratch_size
-    cdef int32_t* top = <int32_t*>(gains + job.n_items)
-    cdef double best = cells[job.n_cells], total, bound, share
-    cdef Py_ssize_t k, c, j
-    for k in range(1, job.n_items + 1):
-        memset(gains, 0, job.n_items * sizeof(double))
-        bound = 0
-        for c in range(job.n_cells):
-            share = cells[c] * job.two_over[job.size[c] + k]
-            gains[job.item[c]] += share
-            bound += 0.5 * (share + fabs(share))
-        # No subset of k items gains more than the positive shares, and they only shrink with k.
-        if not bound > best:
-            break
+    cdef double* positive = gains + job.n_items
+    cdef int32_t* top = <int32_t*>(gains + 2 * job.n_items)
+    cdef double best = cells[n_cells], bar = 0, total
+    for s in range(job.n_sizes):
         total = 0
+        for j in range(job.starts[s], job.starts[s + 1]):
+            total += _above_zero(cells[j])
+        positive[s] = total
+    for k in range(1, job.n_items + 1):
+        if not _f1_gains(job, cells, positive, k, gains) > best:
+            break
+        # Whatever the bar, k items gain at most k bars and all that stands above it.
+        total = k * bar
         for j in range(job.n_items):
-            total += 0.5 * (gains[j] + fabs(gains[j]))
+            total += _above_zero(gains[j] - bar)
         if not total > best:
             continue
-        select_top(gains, job.n_items, k, top, gains + 2 * job.n_items)
-        total = 0
+        select_top(gains, job.n_items, k, top, gains + 3 * job.n_items)
+        bar, total = gains[top[k - 1]], 0
         for j in range(k):
             total += gains[top[j]]
         if total > best:
@@ -72,16 +94,18 @@ def best_f1_subsets(
     """Return the 0/1 rows of greatest expected F1.
 
     Column c of `estimates` weighs the true sets of `size[c]` members that include `item[c]`.
+    The sizes are sorted.
     """
     cdef uint8_t[:, ::1] chosen = np.zeros((estimates.shape[0], n_items), dtype=np.uint8)
     if not (estimates.shape[0] and n_items):
         return chosen.base
+    cdef const Py_ssize_t[::1] sizes = np.unique(size)
+    cdef const Py_ssize_t[::1] starts = np.searchsorted(size, np.append(sizes, n_items + 1))
     cdef double[:, ::1] scratch = np.empty(
-        (n_threads, 2 * n_items + sorting_bytes(n_items) // sizeof(double) + 16)
+        (n_threads, 3 * n_items + sorting_bytes(n_items) // sizeof(double) + PADDING)
     )
-    cdef double[::1] two_over = 2 / np.arange(2 * n_items + 1.0).clip(min=1)
     cdef F1Job job = F1Job(
-        &estimates[0, 0], _start(item), _start(size), &two_over[0], item.shape[0], n_items,
+        &estimates[0, 0], _start(item), _start(sizes), &starts[0], sizes.shape[0], n_items,
         &scratch[0, 0], scratch.shape[1], &chosen[0, 0],
     )
     run_tasks(_best_f1, &job, estimates.shape[0], n_threads)
@@ -152,7 +176,7 @@ cdef void _climb(void* address, Py_ssize_t row, int thread) noexcept nogil:
     cdef OverlapJob* job = <OverlapJob*>address
     cdef const double* alpha = job.alpha + row * job.n_sets
     cdef uint8_t* chosen = job.chosen + row * job.n_items
-    cdef double* flipped = job.scratch + thread * 3 * job.n_items
+    cdef double* flipped = job.scratch + thread * (3 * job.n_items + PADDING)
     cdef double rounding = 0, now
     cdef Py_ssize_t j, best, _step
     for j in range(job.n_sets):
@@ -182,7 +206,7 @@ def improve_overlap(
     cdef const double[::1] levels
     cdef const Py_ssize_t[::1] level
     levels, level = np.unique(weights, return_inverse=True)
-    cdef double[::1] scratch = np.empty(n_threads * 3 * weights.shape[0])
+    cdef double[::1] scratch = np.empty(n_threads * (3 * weights.shape[0] + PADDING))
     cdef OverlapJob job = OverlapJob(
         &alpha[0, 0], &offsets[0], _start(items), &weights[0], &level[0], &levels[0],
         alpha.shape[1], weights.shape[0], levels.shape[0], &scratch[0], &chosen[0, 0],

@@ -11,6 +11,7 @@ from ssvmkit._files import FilePath
 from ssvmkit.io._text import reading
 
 _SEQUENCE_CHARACTERS = (string.ascii_letters + "-.*").encode()
+_CHECKED_AT_ONCE = 256
 
 
 def read_fasta(path: FilePath, *, descriptions: bool = False) -> tuple[list[str], list[str]]:
@@ -28,15 +29,16 @@ def read_fasta(path: FilePath, *, descriptions: bool = False) -> tuple[list[str]
         ValueError: If the file has no record, or a sequence holds anything but letters, gaps
             (`-`, `.`) and `*`. The message names the line.
     """
+    names, sequences = [], []
     with reading(path) as stream:
         header = _first_header(stream, path)
-        records = list(SimpleFastaParser(itertools.chain([header], stream)))
-    sequences = [sequence for _, sequence in records]
-    if _strays("".join(sequences)):
-        _refuse_stray_line(path)
-    if descriptions:
-        return [title.strip() for title, _ in records], sequences
-    return [title.split(None, 1)[0] if title else "" for title, _ in records], sequences
+        for title, sequence in SimpleFastaParser(itertools.chain([header], stream)):
+            names.append(title.strip() if descriptions or not title else title.split(None, 1)[0])
+            sequences.append(sequence)
+    for start in range(0, len(sequences), _CHECKED_AT_ONCE):
+        if _strays("".join(sequences[start : start + _CHECKED_AT_ONCE])):
+            _refuse_stray_line(path)
+    return names, sequences
 
 
 def _first_header(stream: IO[str], path: FilePath) -> str:

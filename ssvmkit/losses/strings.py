@@ -13,9 +13,9 @@ from ssvmkit._validation import Floats, as_examples, object_array
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs
 
-# In each step of the local search, the heaviest outputs propose edits and the best few are tried.
+# At each step of the search, the heaviest outputs propose edits and the most popular are tried.
 _N_VOTERS = 32
-_N_TRIED = 8
+_N_TRIED = 32
 _CACHE_BYTES = 2**25
 # Starting rapidfuzz's threads costs more than this many comparisons.
 _MIN_THREADED = 20_000

@@ -83,7 +83,7 @@ class F1(SubsetLoss):
 
     Attributes:
         cells_: The (item, size of the subset) pairs in the training outputs, each as
-            `size * len(items_) + item`. The embedding has a column for each.
+            `size * len(items_) + item`. The embedding marks them, then the empty set, then 1.
     """
 
     def initialize(self, Y: Outputs) -> None:
@@ -97,11 +97,10 @@ class F1(SubsetLoss):
 
     def embed(self, Y: Outputs) -> Any:
         rows, cells = self._cells(Y)
-        marks = sparse.csr_array(
-            (np.ones(len(rows)), (rows, np.searchsorted(self.cells_, cells))),
-            shape=(Y.shape[0], len(self.cells_)),
-        )
-        return _append_column(_append_column(marks, sizes(Y) == 0), 1)
+        every, empty, last = np.arange(Y.shape[0]), np.flatnonzero(sizes(Y) == 0), len(self.cells_)
+        extra = np.repeat([last, last + 1], [len(empty), len(every)])
+        entries = np.r_[rows, empty, every], np.r_[np.searchsorted(self.cells_, cells), extra]
+        return sparse.csr_array((np.ones(len(entries[0])), entries), shape=(len(every), last + 2))
 
     def embed_predictions(self, Y: Outputs) -> Any:
         size, item = np.divmod(self.cells_, max(len(self.items_), 1))
@@ -188,7 +187,7 @@ def _overlap_table(truths: Any, predictions: Any, weights: Floats) -> Floats:
 
 
 def _share_missed(shared: Any, whole: Any) -> Floats:
-    return np.maximum(whole - shared, 0) / np.where(whole > 0, whole, 1.0)
+    return np.maximum(whole - shared, 0) / np.maximum(whole, np.finfo(np.float64).tiny)
 
 
 def _append_column(matrix: Any, values: Any) -> Any:
