@@ -193,7 +193,7 @@ class TreeEditDistance(_MatchingLoss):
 
     An output is a tuple `(label, child, ...)` or `(label, [child, ...])`, in which a leaf may be
     just its label; or a string in bracket notation, `"{a{b}{c{d}}}"`. It has at most 2,000
-    nodes, or about 280 if it only ever branches to the right.
+    nodes, or about 200 if it only ever branches to the right.
     """
 
     def _flatten(self, y: Any, name: str) -> Postorder:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 MAX_NODES = 2000
 # A comparison takes the product of two trees' work in steps; at this limit, about half a second.
-MAX_WORK = 20_000
+MAX_WORK = 12_000
 
 _BRACKET_TOKEN = re.compile(r"\{((?:\\.|[^{}\\])*)|\}|(\S)", re.S)
 
