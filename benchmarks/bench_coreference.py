@@ -1,7 +1,7 @@
 """Coreference: the two clustering problems, their features, files and scores.
 
-YU_COREF_LEARN and YU_COREF_CLASSIFY name the executables of Yu's latentnpcoref 0.12, built with
-the idle limit of its QP solver at 100 in place of 100,000. Their times include parsing.
+YU_COREF_LEARN names the trainer of Yu's latentnpcoref 0.12, built with
+the idle limit of its QP solver at 100 in place of 100,000. Its time includes parsing.
 """
 
 import functools
@@ -190,8 +190,14 @@ def pair_counting(n_rows):
     alpha, loss = rng.normal(0.005, 0.02, (n_rows, 200)), losses.PairCounting()
 
     def baseline(n_threads):
+        """Merge greedily and, like us, fall back on a training output that is better."""
         a, b = np.triu_indices(30, 1)
-        return np.array(list(map(numpy_clustering, alpha @ (2.0 * (Y[:, a] == Y[:, b]) - 1))))
+        together = (Y[:, a] == Y[:, b]).astype(float)
+        scores = alpha @ (2 * together - 1)
+        found = np.array(list(map(numpy_clustering, scores)))
+        rivals = scores @ together.T
+        worse = (scores * (found[:, a] == found[:, b])).sum(axis=1) < rivals.max(axis=1)
+        return np.where(worse[:, None], Y[rivals.argmax(axis=1)], found)
 
     return Match(
         lambda n_threads: loss.decode(alpha, Y, n_jobs=n_threads),

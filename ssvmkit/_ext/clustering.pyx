@@ -16,6 +16,7 @@ cdef enum:
     MAX_SWEEPS = 16
     # Few items are cheap to search, and get this many trials, divided by n^2.
     TRIAL_BUDGET = 2048
+    FEW_SCORES = 1 << 17  # too few to be worth waking threads
 
 # The gain of merging each two clusters, under a quadtree of maxima (Eppstein, "Fast hierarchical
 # clustering and other applications of dynamic closest pairs", 2000). A merge changes two rows and
@@ -308,6 +309,8 @@ def cluster_rows(
     clusters = np.zeros((scores.shape[0], n), dtype=np.int32)
     if not scores.size:
         return clusters
+    if scores.size < FEW_SCORES:
+        n_threads = 1
     cdef Py_ssize_t thread_bytes = 8 * n * n + clustering_scratch_bytes(n) + 64
     cdef uint8_t[::1] scratch = np.empty(n_threads * thread_bytes, dtype=np.uint8)
     cdef int32_t[:, ::1] found = clusters

@@ -48,7 +48,7 @@ cdef class ClusteringOracle(PairOracle):
 
     def __init__(self, X, y, wrong_link_cost):
         n = max(X.n_items)
-        scratch_bytes = 8 * (int(X.distinct.sizes.max()) + n * n) + clustering_scratch_bytes(n)
+        scratch_bytes = 8 * (max(X.distinct.sizes) + n * n) + clustering_scratch_bytes(n)
         true_codes = None if y is None else np.concatenate(y)
         super().__init__(X, y, wrong_link_cost, X.n_items, true_codes, scratch_bytes)
 

@@ -126,7 +126,7 @@ cdef class ForestOracle(PairOracle):
     def __init__(self, X, y, wrong_link_cost):
         scratch_bytes = max([
             8 * n_kinds + sizeof(Link) * len(kinds) + forest_scratch_bytes(n_items)
-            for n_kinds, kinds, n_items in zip(X.distinct.sizes, X.kinds, X.n_items)
+            for n_kinds, kinds, n_items in zip(X.distinct.sizes, X.distinct.kinds, X.n_items)
         ])
         sizes = 4 * np.array(X.n_items)
         true_codes = None if y is None else np.full(sizes.sum(), -1)

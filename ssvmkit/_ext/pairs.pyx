@@ -14,19 +14,20 @@ cdef class PairOracle(Oracle):
         cdef uint8_t[::1] memory = np.zeros(len(X) * sizeof(Example), dtype=np.uint8)
         self.examples = <Example*>&memory[0]
         self.arrays = [memory]
-        self.matrix = X.distinct.rows
+        _, self.matrix, sizes, kinds = X.distinct
         self.wrong_link_cost = wrong_link_cost
-        starts = X.distinct.starts.tolist()
+        first_row = 0
         for i in range(len(X)):
             self.examples[i] = Example(
                 n_items=X.n_items[i],
-                n_pairs=len(X.kinds[i]),
+                n_pairs=len(kinds[i]),
                 edges=self._keep(X.edges[i]),
-                kinds=self._keep(X.kinds[i]),
-                first_row=starts[i],
-                n_kinds=starts[i + 1] - starts[i],
+                kinds=self._keep(kinds[i]),
+                first_row=first_row,
+                n_kinds=sizes[i],
                 clusters=self._keep(None if y is None else y[i]),
             )
+            first_row += sizes[i]
 
     cdef const int32_t* _keep(self, array) except? NULL:
         """Return an array's address, which stays valid, and is NULL only for None."""

@@ -90,4 +90,5 @@ def _codes(Y: Outputs) -> NDArray[np.int32]:
 
 def _together(Y: Outputs) -> NDArray[np.bool_]:
     first, second = np.triu_indices(Y.shape[1], 1)
-    return np.ascontiguousarray(Y[:, first] == Y[:, second])
+    by_item = np.ascontiguousarray(Y.T, dtype=np.int32)  # whole rows are the quickest to gather
+    return np.ascontiguousarray((by_item[first] == by_item[second]).T)

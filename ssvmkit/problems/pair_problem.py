@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._ext.passes import Passes
 from ssvmkit._partitions import agreement, as_clusters
 from ssvmkit._validation import (
     Codes,
@@ -44,7 +45,7 @@ class PairProblem(CompiledProblem):
 
     def initialize(self, X: Any, y: Any) -> None:
         self.forget()
-        self.n_features_in_: int = self.check_inputs(X).n_features
+        self.n_features_in_: int = self.check_inputs(X).distinct.matrix.shape[1]
         self.n_weights_ = self.n_features_in_
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
@@ -52,12 +53,23 @@ class PairProblem(CompiledProblem):
 
     def decision_function(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
         """Return the score of each pair, in the order of each example's feature rows."""
-        scores = X.distinct.matrix @ w
-        return object_array(scores[X.distinct.starts[i] :][X.kinds[i]] for i in range(len(X)))
+        ends = np.cumsum([matrix.shape[0] for matrix in X.matrices])
+        return object_array(np.split(X.scores(w, n_threads), ends[:-1]))
+
+    def predict(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
+        # The code of either problem begins with the clusters.
+        oracle = self.oracle(X.scored(w, n_threads))
+        codes = Passes(oracle, n_threads).argmax(np.ones(1))
+        spans = zip(oracle.code_starts.tolist(), X.n_items, strict=False)
+        return object_array(codes[start : start + n].astype(np.intp) for start, n in spans)
+
+    def predict_latent(self, w: Floats, X: PairStack, y: Any, n_threads: int) -> NDArray[Any]:
+        return super().predict_latent(np.ones(1), X.scored(w, n_threads), y, n_threads)
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         """Return the CoNLL mean: the mean F1 of MUC, B-cubed and CEAF-e over all the examples."""
-        return agreement(y, list(self.predict(w, X, n_threads)), sample_weight)["conll"]
+        predicted = [as_clusters(ids, "a prediction") for ids in self.predict(w, X, n_threads)]
+        return agreement(y, predicted, sample_weight)["conll"]
 
     def _cost(self) -> float:
         return check_positive("wrong_link_cost", self.wrong_link_cost)
@@ -74,11 +86,11 @@ def clusters_of(n_items: int, ids: Any, name: str) -> Codes:
 
 def mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
     """Return the weighted mean of |row|^2 over all pairs, or 1 if that is 0."""
-    rows = X.distinct.matrix
+    rows, _, sizes, all_kinds = X.distinct
     counts = np.concatenate(
         [
             weight * np.bincount(kinds, minlength=size)
-            for weight, kinds, size in zip(sample_weight, X.kinds, X.distinct.sizes, strict=True)
+            for weight, kinds, size in zip(sample_weight, all_kinds, sizes, strict=True)
         ]
     )
     if sparse.issparse(rows):

@@ -1,14 +1,18 @@
 """The input of the clustering problems: items, with features on all or some of their pairs."""
 
+import copy
+import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ssvmkit._ext.distinct import distinct_rows
-from ssvmkit._validation import Codes, as_examples, check_integer, require_memory
+from ssvmkit._ext.row_scores import row_scores
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._validation import Codes, Floats, as_examples, check_integer, require_memory
 from ssvmkit.problems.stacked import Stacked, _as_matrix
 
 MAX_PAIRS = 2**31 - 1
@@ -34,14 +38,22 @@ class Pairs:
     features: Any
 
 
+class Distinct(NamedTuple):
+    """The distinct feature rows of each example, stacked."""
+
+    matrix: Any
+    rows: Matrix
+    sizes: list[int]
+    kinds: list[Codes]  # for each example and pair: which of the example's rows it has
+
+
 class PairStack:
-    """Checked examples. Each keeps its distinct feature rows, and which of them each pair has.
+    """Examples whose shapes and edges are checked. The values are checked as they are read.
 
     Attributes:
         n_items: The number of items in each example.
         edges: Each example's pairs, the lower item first, or None for all pairs in pdist order.
-        kinds: For each example and pair, a row of `distinct[example]`.
-        distinct: The distinct rows of each example.
+        matrices: Each example's features.
     """
 
     def __init__(self, X: Any) -> None:
@@ -52,25 +64,48 @@ class PairStack:
         self.examples = list(as_examples("X", X))
         self.n_items: list[int] = []
         self.edges: list[Codes | None] = []
-        self.kinds: list[Codes] = []
-        matrices, distinct = [], []
+        self.matrices: list[Any] = []
         for i, x in enumerate(self.examples):
             name = f"example {i}"
             matrix = _as_matrix(x.features if isinstance(x, Pairs) else x, f"{name}: features")
             n_items, edges = _items_and_edges(x, matrix.shape[0], name)
-            rows, kinds = _without_repeats(matrix)
             self.n_items.append(n_items)
             self.edges.append(edges)
-            self.kinds.append(kinds)
-            matrices.append(matrix)
-            distinct.append(rows)
+            self.matrices.append(matrix)
+        widths = {matrix.shape[1] for matrix in self.matrices}
+        if len(widths) != 1:
+            Stacked(self.matrices)  # names the fault
+        self.n_features: int = widths.pop()
         require_memory(64 * sum(self.n_items), "Clustering this many items", "check n_items")
+
+    @functools.cached_property
+    def distinct(self) -> Distinct:
+        """The features without repeats, so that a pass over the data scores each row once."""
+        matrices, kinds = zip(*map(_without_repeats, self.matrices), strict=True)
         try:
-            self.distinct = Stacked(distinct)
+            stacked = Stacked(matrices)
         except ValueError:
-            Stacked(matrices)  # names the faulty row by the number that the user knows
+            Stacked(self.matrices)  # names the faulty row by the number that the user knows
             raise
-        self.n_features = self.distinct.n_features
+        return Distinct(stacked.matrix, stacked.rows, stacked.sizes.tolist(), list(kinds))
+
+    def scores(self, w: Floats, n_threads: int) -> Floats:
+        """Return the score of every pair, end to end."""
+        scores = row_scores(self.matrices, w, n_threads)
+        if scores is not None and np.isfinite(scores).all():
+            return scores
+        matrix, _, sizes, kinds = self.distinct
+        of_kinds = np.split(matrix @ w, np.cumsum(sizes[:-1], dtype=np.intp))
+        return np.concatenate(list(map(np.take, of_kinds, kinds)))
+
+    def scored(self, w: Floats, n_threads: int) -> "PairStack":
+        """Return the same examples with one feature: the score under w."""
+        scored, column = copy.copy(self), self.scores(w, n_threads)[:, None]
+        sizes = [matrix.shape[0] for matrix in self.matrices]
+        each_its_own = np.arange(max(sizes), dtype=np.int32)
+        scored.n_features = 1
+        scored.distinct = Distinct(column, Matrix(column), sizes, [each_its_own[:n] for n in sizes])
+        return scored
 
     def __len__(self) -> int:
         return len(self.examples)

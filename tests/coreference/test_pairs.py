@@ -39,6 +39,7 @@ FORMS = [
     np.asfortranarray,
     sparse.csr_matrix,
     sparse.coo_array,
+    lambda x: sparse.csr_array(x.astype(np.float32)),
     pd.DataFrame,
     np.ndarray.tolist,
     lambda x: x.astype(bool),
@@ -57,6 +58,7 @@ def test_every_form_of_matrix_gives_the_same_model(problem):
         other = list(map(form, X))
         assert_allclose(LatentSSVM(problem).fit(other, names).objective_, model.objective_, 5e-3)
         assert_allclose(model.decision_function(other)[2], X[2] @ model.coef_)
+        assert_array_equal(model.predict(other)[2], model.problem_.argmax(model.coef_, X[2])[0])
 
 
 @given(st.sampled_from(["i1", "f4", "f8"]), st.integers(1, 9), st.booleans(), st.integers(0, 999))
@@ -65,7 +67,7 @@ def test_equal_rows_and_no_others_are_merged(dtype, n_columns, is_sparse, seed):
     x = rng.integers(3, size=(90, n_columns))[rng.integers(90, size=435)].astype(dtype)
     stack = PairStack([sparse.csr_array(x) if is_sparse else x])
     rows = sparse.csr_array(stack.distinct.matrix).toarray()
-    assert_array_equal(rows[stack.kinds[0]], x)
+    assert_array_equal(rows[stack.distinct.kinds[0]], x)
     assert len(rows) == len(np.unique(x, axis=0))
 
 
@@ -124,6 +126,23 @@ def test_bad_input_names_the_example(problem, x, ids, message):
 def test_a_bad_cost_is_refused(cost):
     with pytest.raises((ValueError, TypeError), match="wrong_link_cost"):
         LatentSSVM(SpanningForest(cost)).fit(*indicators())
+
+
+def with_column(index):
+    x = sparse.csr_array(np.ones((3, 5), dtype=np.float32))
+    x.indices[7] = index
+    return x
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_latent", "decision_function"])
+@pytest.mark.parametrize(
+    "x", [with_column(5), with_column(-1), np.ones((3, 5)) * [[1], [np.inf], [1]]]
+)
+def test_bad_values_at_prediction_are_refused_even_under_zero_weights(method, x):
+    model = LatentSSVM(SpanningForest()).fit(*indicators())
+    model.coef_[:] = 0
+    with pytest.raises(ValueError, match="example 1: row 1"):
+        getattr(model, method)([np.ones((1, 5)), x])
 
 
 def test_other_columns_at_prediction_are_refused():
