@@ -17,6 +17,8 @@ from ssvmkit._ext.switches cimport MAX_ENUMERATED, best_switches, switches_bytes
 
 import numpy as np
 
+from ssvmkit._ext.label_blocks import LabelBlocks
+
 MAX_EXACT_LABELS = MAX_ENUMERATED
 
 
@@ -46,6 +48,13 @@ cdef class MultilabelOracle(Oracle):
                 scratch_bytes += 16 * n + 64 * len(edges) + field_bytes(n, len(edges), 2)
         sizes = np.full(X.rows.n_rows, n)
         super().__init__(self.pair_offset + 4 * len(edges), sizes, truth, scratch_bytes)
+
+    def blocks(self, masses, n_threads, seed):
+        if self.layout is not None:
+            return None
+        truth = self.true_codes.reshape(-1, self.n_labels)
+        constant = self.constant if self.has_intercept else 0
+        return LabelBlocks(self.X, truth, constant, masses, n_threads, seed)
 
     cdef void argmax(
         self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
