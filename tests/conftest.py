@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+os.environ["SSVMKIT_OFFLINE"] = "1"
 if "PYTEST_XDIST_WORKER" in os.environ:
     # The workers already fill the cores. Tests of threading pass n_jobs themselves.
     os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -17,7 +17,14 @@ import numpy as np
 cdef enum:
     PIECE = 16384  # the most windows that are coded and scanned in one go
     TASK_BASES = 32768
+    BATCH = 16
     NOT_DNA = -2
+
+cdef struct Piece:
+    const uint8_t* bases
+    Py_ssize_t first
+    Py_ssize_t length
+    bint is_dna
 
 
 @cython.final
@@ -54,32 +61,42 @@ cdef class _Search:
         return n_tasks
 
     cdef void run(self, Py_ssize_t task, int thread) noexcept nogil:
-        cdef Py_ssize_t piece, i = self.tasks[task, 0], first = self.tasks[task, 1]
+        # Reading bases just after writing them stalls the processor, so pieces are coded a few
+        # at a time and only then scanned.
+        cdef Piece[BATCH] batch
+        cdef Py_ssize_t k, n, i = self.tasks[task, 0], first = self.tasks[task, 1]
+        cdef Py_ssize_t result = self.tasks[task, 2]
+        cdef uint8_t* scratch = &self.workspaces[thread, 0]
+        cdef uint8_t* free
         cdef Window best
-        for piece in range(self.tasks[task, 2], self.tasks[task + 1, 2]):
-            best = self.scan_piece(i, first, &self.workspaces[thread, 0])
-            self.sites[piece], self.scores[piece] = best.site, best.score
-            first += PIECE
-            if first >= self.n_windows(i):
-                i, first = i + 1, 0
+        while result < self.tasks[task + 1, 2]:
+            n = min(self.tasks[task + 1, 2] - result, <Py_ssize_t>BATCH)
+            free = scratch + self.scanner.scratch_bytes
+            for k in range(n):
+                batch[k] = self.encode_piece(i, first, free + GAP)
+                free += batch[k].length + 3 * GAP
+                first += PIECE
+                if first >= self.n_windows(i):
+                    i, first = i + 1, 0
+            for k in range(n):
+                best = self.scanner.best_window(batch[k].bases, batch[k].length, -INFINITY, scratch)
+                self.sites[result] = best.site + 2 * batch[k].first if batch[k].is_dna else NOT_DNA
+                self.scores[result] = best.score
+                result += 1
 
-    cdef inline Window scan_piece(
-        self, Py_ssize_t i, Py_ssize_t first, uint8_t* workspace
+    cdef inline Piece encode_piece(
+        self, Py_ssize_t i, Py_ssize_t first, uint8_t* bases
     ) noexcept nogil:
-        cdef uint8_t* bases = workspace + self.scanner.scratch_bytes + GAP
         cdef Py_ssize_t rest = self.sequences.sizes[i] - first
         cdef Py_ssize_t length = min(rest, PIECE + self.scanner.width - 1)
         # The k-mers that overlap a window reach into the neighbouring pieces.
         cdef Py_ssize_t before = GAP if first else 0, after = min(rest - length, <Py_ssize_t>GAP)
         memset(bases - GAP, UNKNOWN, GAP)
         memset(bases + length + after, UNKNOWN, GAP)
-        if not encode_bases(
+        cdef bint is_dna = encode_bases(
             self.sequences.letters[i] + first - before, before + length + after, bases - before
-        ):
-            return Window(NOT_DNA, INFINITY)
-        cdef Window best = self.scanner.best_window(bases, length, -INFINITY, workspace)
-        best.site += 2 * first
-        return best
+        )
+        return Piece(bases, first, length, is_dna)
 
     cdef merge_pieces(self):
         """Leave each sequence's best piece at its own index."""
@@ -110,9 +127,8 @@ def best_windows(Scanner scanner, Sequences sequences, const double[::1] w, int 
     search.scanner, search.sequences = scanner, sequences
     cdef Py_ssize_t n_tasks = search.plan()
     n_threads = max(1, min(n_threads, n_tasks))
-    search.workspaces = np.zeros(
-        (n_threads, scanner.scratch_bytes + PIECE + scanner.width + 3 * GAP + SLACK), np.uint8
-    )
+    batch_bytes = TASK_BASES + PIECE + BATCH * (scanner.width + 3 * GAP) + SLACK
+    search.workspaces = np.zeros((n_threads, scanner.scratch_bytes + batch_bytes), dtype=np.uint8)
     scanner.set_scores(&w[0], &w[0] + 4 * scanner.width)
     run_tasks(_run, <void*>search, n_tasks, n_threads)
     search.merge_pieces()

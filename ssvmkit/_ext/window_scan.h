@@ -122,6 +122,7 @@ AVX512 int avx512_score(const uint8_t *bases, int n, int width, int both, const 
     const __m512i pair = _mm512_set1_epi16(0x0501), lowest = _mm512_set1_epi16(INT16_MIN);
     const __m512i weave = _mm512_or_si512(_mm512_srli_epi16(LOAD512(LANES), 1),
                                           _mm512_set1_epi32(32 << 16));
+    const __m512i ahead = _mm512_add_epi16(LOAD512(LANES), _mm512_set1_epi16(span % 32));
     __m512i top = lowest;
     for (ptrdiff_t p = 0; p < n; p += 64) {
         __m512i forward[2] = {0}, reverse[2] = {0};
@@ -137,9 +138,12 @@ AVX512 int avx512_score(const uint8_t *bases, int n, int width, int both, const 
         for (ptrdiff_t half = 0, q = p; half < 2; half++, q += 32) {
             __m512i order = _mm512_add_epi16(weave, _mm512_set1_epi16(16 * half));
             __m512i score = _mm512_permutex2var_epi16(forward[0], order, forward[1]);
-            if (span)
-                score = _mm512_add_epi16(
-                    score, _mm512_sub_epi16(LOAD512(sums + q), LOAD512(sums + q + span)));
+            if (span) {
+                /* Loads that straddle two fresh stores would stall. */
+                const int16_t *far = sums + q + span / 32 * 32;
+                __m512i end = _mm512_permutex2var_epi16(LOAD512(far), ahead, LOAD512(far + 32));
+                score = _mm512_add_epi16(score, _mm512_sub_epi16(LOAD512(sums + q), end));
+            }
             score = _mm512_mask_mov_epi16(lowest, inside >> 32 * half, score);
             _mm512_storeu_si512(scores + q, score);
             top = _mm512_max_epi16(top, score);

@@ -59,7 +59,8 @@ def stack_examples(X: Any, n_features: int | None = None) -> Stacked:
 
 
 def _as_matrix(x: Any, name: str) -> Any:
-    if not sparse.issparse(x):
+    is_sparse = type(x) is not np.ndarray and sparse.issparse(x)
+    if not is_sparse:
         try:
             x = np.asarray(x)
             x = x.astype(np.float64) if x.dtype == object else x
@@ -69,18 +70,18 @@ def _as_matrix(x: Any, name: str) -> Any:
         raise TypeError(f"{name} must be real numbers, got dtype {x.dtype}")
     if x.ndim != 2 or not 0 < x.shape[1] < 2**31:
         raise ValueError(f"{name} must be 2-D, with at least one column, got shape {x.shape}")
-    return x.tocsr() if sparse.issparse(x) else x
+    return x.tocsr() if is_sparse else x
 
 
 def _stack(matrices: list[Any]) -> Any:
-    if not any(map(sparse.issparse, matrices)):
+    if all(type(x) is np.ndarray for x in matrices):
         if len(matrices) == 1 and matrices[0].dtype == np.float64:
             return np.ascontiguousarray(matrices[0])
         n_bytes = 8 * sum(x.size for x in matrices)
         require_memory(n_bytes, "A float64 copy of the features", "pass them as CSR matrices")
         stacked = np.empty((sum(map(len, matrices)), matrices[0].shape[1]))
         return np.concatenate(matrices, out=stacked)
-    parts = [x if sparse.issparse(x) else sparse.csr_array(x) for x in matrices]
+    parts = [sparse.csr_array(x) if type(x) is np.ndarray else x for x in matrices]
     lengths = np.concatenate([x.indptr[1:] - x.indptr[:-1] for x in parts])
     if lengths.min(initial=0) < 0 or any(x.indptr[0] or x.indptr[-1] > x.data.size for x in parts):
         raise ValueError("a CSR matrix in X is malformed: its indptr does not fit its data")

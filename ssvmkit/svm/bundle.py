@@ -26,6 +26,7 @@ class Bundle:
         self._slopes = np.empty((MIN_CUTS, n_weights))
         self._gram = np.empty((MIN_CUTS, MIN_CUTS))
         self._losses = np.empty(self._limit)
+        self._multipliers = np.empty(self._limit)
         self._idle = np.empty(self._limit, dtype=np.int64)
 
     @property
@@ -35,6 +36,11 @@ class Bundle:
     @property
     def slopes(self) -> Floats:
         return self._slopes[: self._size]
+
+    @property
+    def multipliers(self) -> Floats:
+        """Those of the latest solution; 0 for newer cuts."""
+        return self._multipliers[: self._size]
 
     @property
     def gram(self) -> Floats:
@@ -57,7 +63,8 @@ class Bundle:
             self._gram = np.pad(self._gram, (0, more))
         new = self._size
         self._size += 1
-        self._losses[new], self._slopes[new], self._idle[new] = cut.loss, cut.slope, 0
+        self._losses[new], self._slopes[new] = cut
+        self._multipliers[new] = self._idle[new] = 0
         self.gram[new] = self.gram[:, new] = self.slopes @ cut.slope
 
     def shift(self, change: Floats) -> None:
@@ -67,6 +74,7 @@ class Bundle:
 
     def prune(self, multipliers: Floats, patience: int) -> None:
         """Drop the cuts that have been idle in `patience` solutions running, and make room."""
+        self.multipliers[:] = multipliers
         pulls = multipliers * np.sqrt(self.gram.diagonal())
         active = (multipliers > IDLE_SHARE * multipliers.max()) | (pulls > IDLE_SHARE * pulls.max())
         idle = self._idle[: self._size]
@@ -80,10 +88,13 @@ class Bundle:
         merged = Cut(float(shares @ self.losses[weakest]), shares @ self.slopes[weakest])
         self._drop(np.sort(weakest))
         self.add(merged)
+        self.multipliers[-1] = multipliers[weakest].sum()
 
     def _drop(self, rows: np.ndarray) -> None:
         for row in rows[::-1]:
             last = self._size - 1
-            for values in self._losses, self._slopes, self._idle, self.gram, self.gram.T:
+            for values in self._losses, self._slopes, self._multipliers, self._idle:
                 values[row] = values[last]
+            self.gram[row] = self.gram[last]
+            self.gram[:, row] = self.gram[:, last]
             self._size = last

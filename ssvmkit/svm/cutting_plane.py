@@ -31,8 +31,8 @@ ROUNDING = 1e-6
 
 
 class CuttingPlane:
-    def __init__(self, risk: Risk, C: float) -> None:
-        self.risk, self.C = risk, C
+    def __init__(self, risk: Risk, C: float, warm: bool = False) -> None:
+        self.risk, self.C, self.warm = risk, C, warm
         self.bundle = Bundle(risk.n_weights)
         self.patience = PATIENCE
         self._best: tuple[Floats, Cut] | None = None
@@ -48,7 +48,7 @@ class CuttingPlane:
         stalled = 0
         while stalled < STALL:
             gap = best.objective - best.bound
-            qp = solve_qp(bundle, self.C, best.objective, QP_ACCURACY * gap)
+            qp = solve_qp(bundle, self.C, best.objective, QP_ACCURACY * gap, self.warm)
             if qp.bound < best.bound - QP_ACCURACY * gap:
                 self.patience += 1  # a cut that mattered was dropped
             bundle.prune(qp.multipliers, self.patience)

@@ -13,6 +13,7 @@ import cvxopt
 import numpy as np
 from scipy import linalg
 
+from ssvmkit._ext.multipliers import trade_multipliers
 from ssvmkit._validation import Floats
 from ssvmkit.svm.bundle import Bundle
 
@@ -23,9 +24,16 @@ class Solution(NamedTuple):
     multipliers: Floats
     bound: float
 
+    @property
+    def gap(self) -> float:
+        return self.objective - self.bound
 
-def solve_qp(bundle: Bundle, C: float, ceiling: float, accuracy: float) -> Solution:
-    """Solve to within `accuracy`, given a `ceiling` on the optimum to scale the problem by."""
+
+def solve_qp(bundle: Bundle, C: float, ceiling: float, accuracy: float, warm: bool) -> Solution:
+    """Solve to within `accuracy`, given a `ceiling` on the optimum to scale the problem by.
+
+    If `warm`, first try to get there from the previous multipliers, without cvxopt.
+    """
     losses, slopes = bundle.losses, bundle.slopes
 
     def solution(multipliers: Floats, w: Floats | None = None) -> Solution:
@@ -36,8 +44,12 @@ def solve_qp(bundle: Bundle, C: float, ceiling: float, accuracy: float) -> Solut
         w = implied if w is None else w
         return Solution(w, 0.5 * float(w @ w) + C * bundle.at(w), multipliers, bound)
 
+    if warm:
+        reached = trade_multipliers(bundle.gram, losses, bundle.multipliers, C, 0.3 * accuracy)
+        if reached and (quick := solution(bundle.multipliers)).gap <= accuracy:
+            return quick
     dual = solution(_solve_dual(losses, bundle.gram, C, ceiling, accuracy))
-    if dual.objective - dual.bound <= accuracy:
+    if dual.gap <= accuracy:
         return dual
     # With a large C or badly scaled features, w is a small difference of huge terms, which the
     # Gram matrix cannot resolve. The primal is slower to solve, but gives w directly.

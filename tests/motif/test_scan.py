@@ -159,7 +159,9 @@ def test_every_ascii_letter_is_coded_or_refused(length):
         sequences = Sequences(["C" * (length - 1) + letter])
         if letter.upper() in codes:
             bases, (first,) = sequences.encoded()
-            assert bases[first : first + length].tolist() == [1] * (length - 1) + [codes[letter.upper()]]
+            assert bases[first : first + length].tolist() == [1] * (length - 1) + [
+                codes[letter.upper()]
+            ]
         else:
             with pytest.raises(ValueError, match=f"at position {length - 1}"):
                 sequences.encoded()

@@ -8,6 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from ssvmkit import StructuredSVM
 from ssvmkit.problems import Multiclass
 from ssvmkit.svm import bundle
+from ssvmkit.svm.cutting_plane import CuttingPlane
+from ssvmkit.svm.training import Training
 from tests.svm.toys import Classes, full_qp, make_classes, objective
 
 
@@ -46,6 +48,17 @@ def test_it_converges_at_extreme_scales(C, scale, spread):
     # The bound must lie below the objective of any other point, such as a more precise solution.
     precise = svm(Multiclass(), C, tol=1e-5).fit(X * scale, y)
     assert model.objective_ * (1 - model.duality_gap_) <= precise.objective_ * (1 + 1e-9)
+
+
+@pytest.mark.parametrize(("C", "scale"), [(0.01, 1), (1, 1), (30, 1), (1, np.logspace(-1, 1, 4))])
+def test_warm_multipliers_reach_the_same_optimum(C, scale):
+    X, y = make_classes()
+    risk = Training(Multiclass(), X * scale, y, None, 1).risk
+    steps = CuttingPlane(risk, C, warm=True).iterate(np.zeros(12), 1e-6)
+    last = next(progress for progress in steps if progress.gap <= 1e-6)
+    optimum = full_qp(Classes(), X * scale, y, C)
+    assert last.objective == pytest.approx(optimum, rel=1.1e-6)
+    assert last.bound <= optimum * (1 + 1e-12)
 
 
 def test_repeated_and_zero_cuts():
