@@ -1,6 +1,7 @@
 """Kernel functions, on SELF's inputs and on the outputs of `KernelLoss`."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ from scipy import sparse
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
+from ssvmkit._threads import blas_threads
 from ssvmkit._validation import Floats, Ints, check_option, count_examples
 
 BLOCK_ENTRIES = 2**22
-GRAM_BLOCK_ROWS = 256
+GRAM_BLOCK_ROWS = 128
+THREADED_OPERATIONS = 3e9
 # Smaller entries count for nothing, and their subnormal products would slow LAPACK down.
 LOWEST_EXPONENT = -100.0
 WITH_GAMMA = ("rbf", "laplacian", "chi2", "poly", "polynomial", "sigmoid")
@@ -25,6 +28,26 @@ def blocks(n_rows: int, width: int) -> Iterator[slice]:
 
 def dense(matrix: Any) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def typical_row(X: Any) -> Floats:
+    """Return the median of a few rows: a centre that outliers do not move."""
+    sample = X[:: 1 + len(X) // 64]
+    return np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
+
+
+def take(X: Any, rows: Ints) -> Any:
+    """Return X[rows], without a copy if they are consecutive."""
+    consecutive = len(rows) > 1000 and (np.diff(rows) == 1).all()
+    return X[rows[0] : rows[-1] + 1] if consecutive else X[rows]
+
+
+def threads_for(n_operations: float, n_threads: int) -> AbstractContextManager[None]:
+    """Limit BLAS to `n_threads`, or to one if the work is too short to gain from more.
+
+    NumPy, SciPy and OpenMP each have a pool, whose idle threads spin in each other's way.
+    """
+    return blas_threads(n_threads if n_operations > THREADED_OPERATIONS else 1)
 
 
 class Kernel:
@@ -81,13 +104,12 @@ class Basis:
 
     def __init__(self, kernel: Kernel, gamma: float | None, X: Any, rows: Ints) -> None:
         self.kernel, self.gamma, self.rows = kernel, gamma, rows
-        self.points: Any = None if kernel.function == "precomputed" else X[rows]
+        self.points = None if kernel.function == "precomputed" else X[rows]
         self.centre: Floats | None = None
         if kernel.function == "rbf":
             if not sparse.issparse(X):
                 # Distances come from inner products, which cancel badly far from the origin.
-                sample = X[rows[:: 1 + len(rows) // 64]]
-                self.centre = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
+                self.centre = typical_row(self.points)
             self.points = self._lift(self.points, left=False)
 
     def __len__(self) -> int:

@@ -7,8 +7,10 @@ from ssvmkit._ext.parallel cimport run_tasks
 
 import numpy as np
 
-# Keeps 0 / 0 and the overflow of 1 / (y + p)^3 away, and changes no sum that matters.
-cdef double TINY = 1e-60
+cdef extern from "risk_sums.h" nogil:
+    void add_bin_shares(
+        double weight, const double* y, const double* p, Py_ssize_t n, double*, double*, double*
+    ) noexcept
 
 cdef struct Job:
     const double* alpha
@@ -23,19 +25,11 @@ cdef void _row_terms(void* data, Py_ssize_t row, int thread) noexcept nogil:
     cdef Job* job = <Job*>data
     cdef Py_ssize_t i, j, n_bins = job.n_bins
     cdef const double* p = job.P + row * n_bins
-    cdef const double* y
+    cdef const double* alpha = job.alpha + row * job.n
     cdef double* gain = job.terms + 3 * row * n_bins
     cdef double* slope = gain + n_bins
-    cdef double* bend = slope + n_bins
-    cdef double weight, inverse, share
     for i in range(job.n):
-        weight, y = job.alpha[row * job.n + i], job.Y + i * n_bins
-        for j in range(n_bins):
-            inverse = 1 / (y[j] + p[j] + TINY)
-            share = y[j] * inverse
-            gain[j] += weight * share
-            slope[j] += weight * share * share
-            bend[j] += weight * share * share * inverse
+        add_bin_shares(alpha[i], job.Y + i * n_bins, p, n_bins, gain, slope, slope + n_bins)
     for j in range(n_bins):
         gain[j] *= p[j]
 

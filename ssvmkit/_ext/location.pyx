@@ -6,16 +6,22 @@ The values y are sorted and distinct, and each row of alpha is one problem.
 from libc.math cimport INFINITY, fabs, log1p, sqrt
 
 from ssvmkit._ext.parallel cimport Task, run_tasks
+from ssvmkit._ext.simd cimport dense_dot
 
 import numpy as np
+
+cdef extern from "risk_sums.h" nogil:
+    void cauchy_shape(
+        const double* alpha, const double* y, Py_ssize_t n, double t, double radius, double* shape
+    ) noexcept
 
 cdef enum:
     VALUES_PER_TASK = 16384
     NEWTON_STEPS = 100
 
-# Cauchy: a stretch is flat if the risk varies by this share of sum |alpha|.
+# Cauchy: a stretch is flat if the risk varies by this share of the length of alpha.
 cdef double FLAT = 1e-11
-cdef double NEWTON_TOLERANCE = 1e-7
+cdef double NEWTON_TOLERANCE = 1e-6
 
 cdef struct Job:
     const double* alpha
@@ -139,6 +145,10 @@ cdef struct Search:
     double flat
     double best
     double least
+    # The first local minimum is priced only if it gets a rival, since logarithms are slow.
+    Py_ssize_t n_found
+    double first
+    bint first_wins
 
 cdef struct Shape:
     double slope
@@ -146,7 +156,7 @@ cdef struct Shape:
     double third  # a bound on |f'''| nearby
 
 
-cdef void _consider(Search* search, double t) noexcept nogil:
+cdef void _price(Search* search, double t) noexcept nogil:
     cdef double risk = 0, r
     cdef Py_ssize_t i
     for i in range(search.n):
@@ -156,26 +166,26 @@ cdef void _consider(Search* search, double t) noexcept nogil:
         search.best, search.least = t, 0.5 * risk
 
 
+cdef void _consider(Search* search, double t) noexcept nogil:
+    search.n_found += 1
+    if search.n_found == 1:
+        search.first = t
+    else:
+        search.first_wins = False
+        _price(search, t)
+
+
 cdef inline Shape _shape(const Search* search, double t, double radius) noexcept nogil:
     """Return f' and f'' at t, and if `radius` is above 0, a bound on |f'''| within it."""
-    cdef double slope = 0, curvature = 0, third = 0, r, q
-    cdef Py_ssize_t i
-    for i in range(search.n):
-        r = t - search.y[i]
-        q = 1 / (1 + r * r)
-        slope += search.alpha[i] * r * q
-        curvature += search.alpha[i] * q * (2 * q - 1)
-        if radius > 0:
-            r = max(fabs(r) - radius, 0)
-            q = 1 + r * r
-            third += fabs(search.alpha[i]) / (q * sqrt(q))
-    return Shape(slope, curvature, 2 * third)
+    cdef double shape[3]
+    cauchy_shape(search.alpha, search.y, search.n, t, radius, shape)
+    return Shape(shape[0], shape[1], shape[2])
 
 
 cdef void _descend(Search* search, double low, double high, Shape shape) noexcept nogil:
     """Find the minimum inside a convex stretch, if it has one, by Newton's method."""
     cdef double t = 0.5 * (low + high), target
-    cdef bint low_tried = False, high_tried = False
+    cdef bint low_tried = False, high_tried = False, has_best = low <= search.best <= high
     for _ in range(NEWTON_STEPS):
         if shape.slope > 0:
             high, high_tried = t, True
@@ -193,6 +203,8 @@ cdef void _descend(Search* search, double low, double high, Shape shape) noexcep
             target = 0.5 * (low + high) if high_tried else high
         t = target
         shape = _shape(search, t, 0)
+    # In a convex stretch that ends at the best knot, the minimum is no worse than that knot.
+    search.first_wins = has_best
     _consider(search, t)
 
 
@@ -217,16 +229,21 @@ cdef void _isolate(Search* search, double low, double high) noexcept nogil:
 cdef double _cauchy(const Job* job, Py_ssize_t row) noexcept nogil:
     cdef const double* risks = job.knot_risks + row * job.n_knots
     cdef const double* floors = job.cell_floors + row * (job.n_knots - 1)
-    cdef Search search = Search(job.alpha + row * job.n, job.y, job.n, 0, job.knots[0], risks[0])
+    cdef Search search = Search(
+        job.alpha + row * job.n, job.y, job.n, 0, job.knots[0], risks[0], 0, 0, False
+    )
     cdef Py_ssize_t i
-    for i in range(job.n):
-        search.flat += FLAT * fabs(search.alpha[i])
+    search.flat = FLAT * sqrt(dense_dot(search.alpha, search.alpha, job.n))
     for i in range(job.n_knots):
         if risks[i] < search.least:
             search.best, search.least = job.knots[i], risks[i]
     for i in range(job.n_knots - 1):
         if floors[i] < search.least:
             _isolate(&search, job.knots[i], job.knots[i + 1])
+    if search.first_wins:
+        return search.first
+    if search.n_found:
+        _price(&search, search.first)
     return search.best
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ssvmkit._gram import threads_for
 from ssvmkit._params import Component
 from ssvmkit._threads import thread_count
 from ssvmkit._validation import Floats, Ints, count_examples
@@ -65,7 +66,8 @@ class Loss(Component):
         alpha = _check_alpha(alpha, count_examples(Y))
         decoder = Decoder(self, Y, candidates, n_threads)
         items = decoder.check_items(items, len(alpha))
-        return decoder.decode(alpha @ decoder.targets(), n_threads, items)
+        with threads_for(alpha.size * decoder.width * decoder.embedded, n_threads):
+            return decoder.decode(alpha @ decoder.targets(), n_threads, items)
 
     # Outputs
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from ssvmkit._gram import take
 from ssvmkit._validation import Floats, Ints, as_examples, count_examples, require_memory
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct, one_hot
 
@@ -104,7 +105,7 @@ class Decoder:
     def targets(self, rows: Any = slice(None)) -> Any:
         """Return what to regress on for these examples, as a dense or CSR matrix."""
         if self.embedded:
-            return self.loss.embed(self.outputs[self.codes[rows]])
+            return self.loss.embed(take(self.outputs, self.codes[rows]))
         return one_hot(self.codes[rows], self.n_targets)
 
     def cost_columns(self, predictions: Outputs, n_threads: int) -> Any:

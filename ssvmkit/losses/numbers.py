@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from ssvmkit._ext.location import cauchy_minima, huber_minima, pinball_minima
-from ssvmkit._gram import blocks
+from ssvmkit._gram import blocks, typical_row
 from ssvmkit._params import tag_regressor
 from ssvmkit._validation import Floats, check_positive
 from ssvmkit.losses.base import Loss
@@ -20,12 +20,25 @@ from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_ho
 
 LARGEST = 1e100
 # Cauchy's search starts from knots this far apart, in units of sqrt(c), or from this many.
-KNOT_SPACING = 0.125
+KNOT_SPACING = 0.25
 MOST_KNOTS = 512
 
 
 def _columns(Y: Floats) -> Floats:
     return Y if Y.ndim == 2 else Y[:, None]
+
+
+def _extremes(Y: Floats) -> Floats:
+    """Return the two least and the two greatest values of each column."""
+    if len(Y) <= 4:
+        return Y
+    columns, each = Y.T.copy(), np.arange(Y.shape[1])
+    lowest, highest = columns.argmin(axis=1), columns.argmax(axis=1)
+    low, high = columns[each, lowest], columns[each, highest]
+    columns[each, lowest] = high
+    second_low = columns.min(axis=1)
+    columns[each, lowest] = columns[each, highest] = low
+    return np.array([low, second_low, columns.max(axis=1), high])
 
 
 class NumberLoss(Loss):
@@ -42,16 +55,19 @@ class NumberLoss(Loss):
         for parameter, value in self.get_params().items():
             check_positive(parameter, value)
         Y = as_numbers(Y, name, ndims=[1, 2])
-        reject_rows(abs(Y) > LARGEST, Y, name, f"be smaller than {LARGEST:g}")
+        if max(Y.max(initial=0), -Y.min(initial=0)) > LARGEST:
+            reject_rows(abs(Y) > LARGEST, Y, name, f"be smaller than {LARGEST:g}")
         if hasattr(self, "low_"):
             check_same_shape(_columns(Y), self.low_.shape, name)
         return Y
 
     def initialize(self, Y: Outputs) -> None:
-        ordered = np.sort(_columns(Y), axis=0)
         self.scalar_ = Y.ndim == 1
-        self.low_, self.centre_, self.high_ = ordered[[0, len(Y) // 2, -1]]
-        self.second_low_, self.second_high_ = ordered[[min(1, len(Y) - 1), max(0, len(Y) - 2)]]
+        self.centre_ = typical_row(_columns(Y))
+        extremes = np.vstack([_extremes(_columns(Y)[block]) for block in blocks(len(Y), 2**9)])
+        extremes.sort(axis=0)
+        self.low_, self.high_ = extremes[[0, -1]]
+        self.second_low_, self.second_high_ = extremes[[min(1, len(Y) - 1), -min(2, len(Y))]]
 
     def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         Y_true, Y_pred = _columns(Y_true), _columns(Y_pred)
@@ -108,11 +124,13 @@ class Squared(NumberLoss):
 
     def embed(self, Y: Outputs) -> Any:
         centred = _columns(Y) - self.centre_
-        return np.column_stack([centred, np.ones(len(Y)), (centred**2).sum(axis=1)])
+        return np.column_stack([centred, np.ones(len(Y)), np.einsum("ij,ij->i", centred, centred)])
 
     def embed_predictions(self, Y: Outputs) -> Any:
         centred = _columns(Y) - self.centre_
-        return np.column_stack([-2 * centred, (centred**2).sum(axis=1), np.ones(len(Y))])
+        return np.column_stack(
+            [-2 * centred, np.einsum("ij,ij->i", centred, centred), np.ones(len(Y))]
+        )
 
     def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
         moments, mass = estimates[:, :-2], estimates[:, -2:-1]

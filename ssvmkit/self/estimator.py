@@ -1,6 +1,7 @@
 """The SELF estimator."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from ssvmkit._gram import Kernel, blocks, dense
-from ssvmkit._threads import blas_threads, thread_count
+from ssvmkit._gram import Kernel, blocks, dense, threads_for
+from ssvmkit._threads import thread_count
 from ssvmkit._validation import (
     Floats,
     Seed,
@@ -120,7 +121,10 @@ class SELF(BaseEstimator):
         if self.n_components and len(rows) > 10 * ROUNDED_VALUES:
             Y = loss.coarsen(Y, ROUNDED_VALUES)
 
-        with blas_threads(n_threads):
+        n_basis = min(len(rows), self.n_components or len(rows))
+        n_basis = min(n_basis, X.shape[1]) if kernel.function == "linear" else n_basis
+        fixed = (gammas[0], lams[0]) if gammas and lams and len(gammas + lams) == 2 else None
+        with threads_for(len(rows) * n_basis**2 * (0.3 if fixed else 10), n_threads):
             decoder = Decoder(loss, Y, self.candidates, n_threads)
             training = Training(
                 X,
@@ -135,7 +139,11 @@ class SELF(BaseEstimator):
                 n_threads,
                 self.verbose,
             )
-            gamma, lam, results = self._choose(training, gammas, lams)
+            if fixed:
+                (gamma, lam), results = fixed, {}
+            else:
+                selection = training.tune(gammas, lams, self.max_tuning_samples)
+                gamma, lam, results = selection.best.gamma, selection.best.lam, selection.results()
             self.ridge_ = training.solve(gamma, lam)
         self.gamma_, self.lam_, self.cv_results_ = gamma, lam, results
         self.kernel_, self.sample_weight_, self.decoder_ = kernel, weights, decoder
@@ -149,16 +157,6 @@ class SELF(BaseEstimator):
         if self.max_tuning_samples is not None:
             check_integer("max_tuning_samples", self.max_tuning_samples, low=2)
 
-    def _choose(
-        self, training: Training, gammas: list[Any] | None, lams: list[float] | None
-    ) -> tuple[float | None, float, dict[str, Any]]:
-        if gammas and lams and len(gammas) == len(lams) == 1:
-            return gammas[0], lams[0], {}
-        if len(training.rows) < 2:
-            raise ValueError("gamma and lam cannot be chosen from 1 sample: give them as numbers")
-        selection = training.tune(gammas, lams, self.max_tuning_samples)
-        return selection.best.gamma, selection.best.lam, selection.results()
-
     def predict(self, X: Any, items: Any = None) -> Outputs:
         """Return the output of least estimated loss for each input, in the form of y.
 
@@ -171,7 +169,7 @@ class SELF(BaseEstimator):
 
     def _predict(self, X: Any, items: Any) -> Outputs:
         n_threads = thread_count(self.n_jobs)
-        with blas_threads(n_threads):
+        with self._blas(X):
             parts = [
                 self.decoder_.decode(estimates, n_threads, None if items is None else items[block])
                 for block, estimates in self._estimates(X)
@@ -192,7 +190,7 @@ class SELF(BaseEstimator):
         shape = count_examples(X), len(self.sample_weight_)
         require_memory(24 * shape[0] * shape[1], f"weights of shape {shape}", "pass fewer inputs")
         alpha = np.zeros(shape)
-        with blas_threads(thread_count(self.n_jobs)):
+        with threads_for(shape[1] * self.ridge_.width**2, thread_count(self.n_jobs)):
             alpha[:, self.sample_weight_ > 0] = self.ridge_.alpha(X)
         return alpha
 
@@ -200,7 +198,7 @@ class SELF(BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         """Return a score per class, or for two classes one score that favours `classes_[1]`."""
         X, loss = self._check_inputs(X), self.loss_
-        with blas_threads(thread_count(self.n_jobs)):
+        with self._blas(X):
             scores = np.vstack([loss.class_scores(part) for _, part in self._estimates(X)])
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
@@ -209,7 +207,7 @@ class SELF(BaseEstimator):
         X, Y = self._check_inputs(X), self.loss_.check_predictions(y)
         check_same_count(X, Y)
         n_threads = thread_count(self.n_jobs)
-        with blas_threads(n_threads):
+        with self._blas(X):
             parts = [
                 self.decoder_.risks(terms, Y[block], n_threads)
                 for block, terms in self._risk_terms(X)
@@ -229,7 +227,7 @@ class SELF(BaseEstimator):
         """
         X, n_threads = self._check_inputs(X), thread_count(self.n_jobs)
         best, risks = [], []
-        with blas_threads(n_threads):
+        with self._blas(X):
             candidates, costs = self.decoder_.shortlist(candidates, n_threads)
             k = check_integer("k", k, high=count_examples(candidates))
             for _, terms in self._risk_terms(X, count_examples(candidates)):
@@ -242,6 +240,10 @@ class SELF(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This SELF is not fitted yet: call fit first")
         return check_inputs(self, self.kernel_, X, fitting=False)
+
+    def _blas(self, X: Any) -> AbstractContextManager[None]:
+        per_row = self.ridge_.width * (self.decoder_.width + getattr(self, "n_features_in_", 0))
+        return threads_for(2 * count_examples(X) * per_row, thread_count(self.n_jobs))
 
     def _estimates(self, X: Any, width: int = 0) -> Iterator[tuple[slice, Floats]]:
         for block in blocks(count_examples(X), max(self.ridge_.width, self.decoder_.width, width)):
@@ -285,3 +287,10 @@ class SELF(BaseEstimator):
         if isinstance(self.loss, Loss):
             self.loss.update_tags(tags)
         return tags
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return super().__repr__(N_CHAR_MAX).replace(SELF.__name__, "SELF", 1)
+
+
+# make_pipeline names a step after its class, and a Pipeline cannot fit a step named "self".
+SELF.__name__ = "SELFEstimator"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from ssvmkit._gram import Basis, Kernel, blocks
+from ssvmkit._gram import Basis, Kernel, take
 from ssvmkit._validation import Floats, Ints, require_memory
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.self.dual import DualRidge
@@ -21,6 +21,7 @@ from ssvmkit.self.selection import Selection, Trial
 # With features, tuning costs little per example, and takes up to this many times more of them.
 FEATURE_SAMPLE_FACTOR = 12
 SCORED_FACTOR = 3
+BLOCK_ROWS = 2048
 # A Gaussian kernel on so few features usually has low numerical rank.
 LOW_RANK_FEATURES = 3
 
@@ -78,6 +79,8 @@ class Training:
         self, gammas: list[Any] | None, lams: list[float] | None, max_samples: int | None
     ) -> Selection:
         """Score the settings. None stands for a grid scaled to the data."""
+        if len(self.rows) < 2:
+            raise ValueError("gamma and lam cannot be chosen from 1 sample: give them as numbers")
         sample = self.rng.permutation(len(self.rows))[: self._sample_size(max_samples)]
         weights, total = self.weights[sample], self.weights.sum()
         selection = Selection(
@@ -144,12 +147,16 @@ class Training:
             targets = self.decoder.targets()
             return DualRidge(basis, X, self.gram, targets, weights, lam, self.intercept)
         features = self._features(gamma, lam)
-        width = self.n_features + self.decoder.embedded * self.decoder.n_targets
+        # Blocks should fit the cache, yet be long beside the sums that each is added to.
+        step = max(BLOCK_ROWS, 2 * self.n_features)
+        if not self.decoder.embedded:
+            step = max(step, min(self.decoder.n_targets // 8, 2**24 // self.n_features))
+        spans = [slice(start, start + step) for start in range(0, len(rows), step)]
         parts = (
             NormalEquations.of_block(
-                features(X[rows[block]]), self.decoder.targets(block), weights[block]
+                features(take(X, rows[block])), self.decoder.targets(block), weights[block]
             )
-            for block in self._progress(list(blocks(len(rows), width)), "block")
+            for block in self._progress(spans, "block")
         )
         sums = functools.reduce(operator.add, parts)
         return PrimalRidge(features, sums, lam, self.intercept, (X, rows, weights))

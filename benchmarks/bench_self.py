@@ -1,0 +1,208 @@
+"""SELF against scikit-learn's kernel ridge regression with NumPy decoding.
+
+No package offers SELF, so the peers are what one would write with those two libraries.
+"""
+
+import numpy as np
+from scipy import linalg
+from sklearn.kernel_approximation import Nystroem
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from benchmarks.harness import Match, case, data_folder
+from ssvmkit import SELF, datasets, losses
+
+GAMMA, LAM = 0.03, 1e-4
+GRID_POINTS = 1000
+
+
+def usps_halves():
+    """Return the upper halves, and the lower halves as histograms; training images come first."""
+    usps = datasets.fetch_usps(data_home=data_folder("usps").parent, download=False)
+    upper, lower = np.hsplit(np.vstack([usps.train[0], usps.test[0]]), 2)
+    return upper, lower / lower.sum(axis=1, keepdims=True)
+
+
+def hellinger_decode(roots):
+    squares = roots.clip(min=0) ** 2
+    return squares / squares.sum(axis=1, keepdims=True)
+
+
+def hellinger(Y, predicted):
+    return float(((np.sqrt(Y) - np.sqrt(predicted)) ** 2).sum(axis=1).mean())
+
+
+def formula_weights(X, X_test, gamma=GAMMA, lam=LAM):
+    system = rbf_kernel(X, gamma=gamma) + len(X) * lam * np.eye(len(X))
+    return linalg.solve(system, rbf_kernel(X, X_test, gamma=gamma), assume_a="pos").T
+
+
+def fixed(loss, n_jobs=None, **options):
+    options = {"gamma": GAMMA, "lam": LAM, "fit_intercept": False, **options}
+    return SELF(loss, n_jobs=n_jobs, **options)
+
+
+def kernel_ridge(X, Y):
+    return KernelRidge(alpha=len(X) * LAM, kernel="rbf", gamma=GAMMA).fit(X, np.sqrt(Y))
+
+
+def histograms(n, n_test):
+    X, Y = datasets.make_histograms(n + n_test, n_features=20, n_bins=30, random_state=1)
+    return X[:n], Y[:n], X[n:], Y[n:]
+
+
+def fit_and_predict(X, Y, X_test, Y_test, peer, target):
+    peers = {
+        "SciPy formula": lambda _: hellinger_decode(formula_weights(X, X_test) @ np.sqrt(Y)),
+        "KernelRidge": lambda _: hellinger_decode(kernel_ridge(X, Y).predict(X_test)),
+    }
+    return Match(
+        lambda n_jobs: fixed(losses.Hellinger(), n_jobs).fit(X, Y).predict(X_test),
+        {peer: peers[peer]},
+        lambda predicted: hellinger(Y_test, predicted),
+        "Hellinger",
+        target,
+    )
+
+
+@case("SELF fit and predict", ["USPS, the formula", "USPS, KernelRidge"])
+def usps_fixed(name):
+    X, Y = usps_halves()
+    peer, target = ("KernelRidge", 1) if "KernelRidge" in name else ("SciPy formula", 2)
+    return fit_and_predict(X[:7291], Y[:7291], X[7291:], Y[7291:], peer, target)
+
+
+@case("SELF fit and predict", [30, 300, 3000])
+def generated_fixed(n):
+    return fit_and_predict(*histograms(n, n), "KernelRidge", 2)
+
+
+def tuning(X, Y, X_test, Y_test):
+    gammas, lams = GAMMA * np.geomspace(0.25, 4, 5), np.geomspace(1e-7, 1e-2, 10)
+
+    def grid_search(_):
+        search = GridSearchCV(
+            KernelRidge(kernel="rbf"),
+            {"gamma": gammas, "alpha": len(X) * lams},
+            scoring=lambda model, X, roots: (
+                -hellinger(roots**2, hellinger_decode(model.predict(X)))
+            ),
+        )
+        return search.fit(X, np.sqrt(Y))
+
+    def test_loss(model):
+        predicted = model.predict(X_test)
+        return hellinger(
+            Y_test, predicted if isinstance(model, SELF) else hellinger_decode(predicted)
+        )
+
+    return Match(
+        lambda n_jobs: SELF(losses.Hellinger(), gamma=gammas, lam=lams, n_jobs=n_jobs).fit(X, Y),
+        {"GridSearchCV": grid_search},
+        test_loss,
+        "Hellinger",
+        target=10,
+    )
+
+
+@case("SELF tuning, 5 x 10", ["USPS, 1,000"])
+def usps_tuning(_):
+    X, Y = usps_halves()
+    return tuning(X[:1000], Y[:1000], X[-5000:], Y[-5000:])
+
+
+@case("SELF tuning, 5 x 10", [15, 60, 600])
+def generated_tuning(n):
+    return tuning(*histograms(n, 1000))
+
+
+@case("SELF default fit", [20, 500, 5000])
+def default_fit(n):
+    X, Y, X_test, Y_test = histograms(n, 1000)
+    return Match(
+        lambda n_jobs: SELF(losses.Hellinger(), n_jobs=n_jobs).fit(X, Y),
+        quality=lambda model: -model.score(X_test, Y_test),
+        quality_name="Hellinger",
+    )
+
+
+@case("SELF predict one", [30, 300, 3000])
+def predict_one(n):
+    X, Y, x, _ = histograms(n, 1)
+    ours, peer = fixed(losses.Hellinger()).fit(X, Y), kernel_ridge(X, Y)
+    return Match(
+        lambda n_jobs: ours.predict(x), {"KernelRidge": lambda _: hellinger_decode(peer.predict(x))}
+    )
+
+
+@case("SELF Nystroem, 500 landmarks", [1000, 10_000, 100_000])
+def nystroem(n):
+    X, Y, X_test, Y_test = histograms(n, 1000)
+    peer = make_pipeline(
+        Nystroem(gamma=GAMMA, n_components=500, random_state=0),
+        Ridge(alpha=n * LAM, fit_intercept=False),
+    )
+    return Match(
+        lambda n_jobs: (
+            fixed(losses.Hellinger(), n_jobs, n_components=500).fit(X, Y).predict(X_test)
+        ),
+        {"Nystroem, Ridge": lambda _: hellinger_decode(peer.fit(X, np.sqrt(Y)).predict(X_test))},
+        lambda predicted: hellinger(Y_test, predicted),
+        "Hellinger",
+    )
+
+
+@case("SELF linear kernel", [100, 20_000, 200_000])
+def linear(n):
+    X, Y, X_test, Y_test = histograms(n, 1000)
+    peer = Ridge(alpha=n * LAM)
+    options = {"kernel": "linear", "fit_intercept": True}
+    return Match(
+        lambda n_jobs: fixed(losses.Squared(), n_jobs, **options).fit(X, Y).predict(X_test),
+        {"Ridge": lambda _: peer.fit(X, Y).predict(X_test)},
+        lambda predicted: float(((Y_test - predicted) ** 2).sum(axis=1).mean()),
+        "squared",
+        target=1,
+    )
+
+
+def decoding(loss, n):
+    """Ours finds the true minimum; the baseline only the best point of a grid."""
+    X, y = datasets.make_robust_regression(n + 1000, random_state=1)
+    alpha, y = np.ascontiguousarray(formula_weights(X[:n], X[n:], gamma=50, lam=1e-3)), y[:n]
+    grid = np.linspace(y.min(), y.max(), GRID_POINTS)
+    return Match(
+        lambda n_jobs: loss.decode(alpha, y, n_jobs=n_jobs),
+        {
+            "NumPy grid": lambda _: grid[
+                (alpha @ loss.of_residuals(y[:, None] - grid)).argmin(axis=1)
+            ]
+        },
+        lambda decoded: float((alpha * loss.of_residuals(y - decoded[:, None])).sum(axis=1).mean()),
+        "risk",
+    )
+
+
+for each in losses.Absolute(), losses.Huber(), losses.Cauchy():
+    case(f"decode {each!r}, 1,000 rows", [20, 200, 2000])(lambda n, loss=each: decoding(loss, n))
+
+
+@case("SELF with a Python loss", [30, 100, 1000])
+def python_loss(n):
+    X, Y, X_test, _ = histograms(n, n)
+    y = Y.argmax(axis=1).tolist()
+
+    def distance(y_true, y_pred):
+        return min(abs(y_true - y_pred), 30 - abs(y_true - y_pred))
+
+    def formula(_):
+        candidates = np.unique(y)
+        table = np.array([[distance(truth, other) for other in candidates] for truth in y])
+        return candidates[(formula_weights(X, X_test) @ table).argmin(axis=1)]
+
+    return Match(
+        lambda n_jobs: fixed(distance, n_jobs).fit(X, y).predict(X_test), {"SciPy formula": formula}
+    )

@@ -1,0 +1,53 @@
+/* The inner loops of the Cauchy and chi-squared decoders. Both wait on division, so they are
+   compiled once per instruction set. */
+#ifndef SSVMKIT_RISK_SUMS_H
+#define SSVMKIT_RISK_SUMS_H
+
+#include <math.h>
+
+#include "simd.h"
+
+#define SSVM_CAUCHY_BLOCK 256
+
+/* For f(t) = sum_i alpha_i log(1 + (t - y_i)^2) / 2, put f'(t) and f''(t) in shape[0] and [1].
+   If radius is above 0, put a bound on |f'''| within that distance of t in shape[2]. */
+SSVM_CLONES static void cauchy_shape(const double *alpha, const double *y, ptrdiff_t n, double t,
+                                     double radius, double *shape) {
+    double slopes[SSVM_CAUCHY_BLOCK], bends[SSVM_CAUCHY_BLOCK], sizes[SSVM_CAUCHY_BLOCK];
+    shape[0] = shape[1] = shape[2] = 0;
+    for (; n > 0; n -= SSVM_CAUCHY_BLOCK, alpha += SSVM_CAUCHY_BLOCK, y += SSVM_CAUCHY_BLOCK) {
+        ptrdiff_t count = n < SSVM_CAUCHY_BLOCK ? n : SSVM_CAUCHY_BLOCK;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            double r = t - y[i], q = 1 / (1 + r * r);
+            slopes[i] = r * q;
+            bends[i] = q * (2 * q - 1);
+        }
+        shape[0] += dense_dot(alpha, slopes, count);
+        shape[1] += dense_dot(alpha, bends, count);
+        if (!(radius > 0)) continue;
+        /* At distance r or more, the third derivative is at most 2 / (1 + r^3). */
+        for (ptrdiff_t i = 0; i < count; i++) {
+            double r = fabs(t - y[i]) - radius;
+            r = 0.5 * (r + fabs(r));
+            bends[i] = 2 / (1 + r * r * r);
+            sizes[i] = fabs(alpha[i]);
+        }
+        shape[2] += dense_dot(sizes, bends, count);
+    }
+}
+
+/* For each bin, add weight times s, s^2 and s^2 / (y + p), where s = y / (y + p). */
+SSVM_CLONES static void add_bin_shares(double weight, const double *__restrict y,
+                                       const double *__restrict p, ptrdiff_t n,
+                                       double *__restrict first, double *__restrict second,
+                                       double *__restrict third) {
+    for (ptrdiff_t j = 0; j < n; j++) {
+        /* The constant keeps 0 / 0 away, and changes no sum that matters. */
+        double inverse = 1 / (y[j] + p[j] + 1e-60), share = y[j] * inverse;
+        first[j] += weight * share;
+        second[j] += weight * share * share;
+        third[j] += weight * share * share * inverse;
+    }
+}
+
+#endif

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ssvmkit import SELF, datasets
+from ssvmkit.losses import Absolute, Cauchy, CostMatrix, Hellinger, KernelLoss, Squared, ZeroOne
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(24, 4))
+NUMBERS = 2 * X[:, 0] + 0.2 * rng.normal(size=24)
+HISTOGRAMS = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
+
+
+def refit_loss(model, X, y, weights, gamma, lam):
+    """Return the mean loss of n fits, each without one example and with the same ridge."""
+    scores = []
+    for i in range(len(X)):
+        rest = np.arange(len(X)) != i
+        model.set_params(gamma=gamma, lam=lam * weights.sum() / weights[rest].sum())
+        scores.append(model.fit(X[rest], y[rest], weights[rest]).score(X[[i]], y[[i]]))
+    return -np.average(scores, weights=weights)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(
+    ("loss", "y", "options"),
+    [
+        (ZeroOne(), np.digitize(NUMBERS, [-1, 1]), {}),
+        (Squared(), NUMBERS, {}),
+        (Squared(), np.column_stack([NUMBERS, X[:, 1]]), {"kernel": "linear"}),
+        (Squared(), NUMBERS, {"candidates": [-2, 0, 1]}),
+        (Absolute(), NUMBERS, {}),
+        (Cauchy(), NUMBERS, {"kernel": "linear"}),
+        (Hellinger(), HISTOGRAMS, {}),
+        (KernelLoss("laplacian"), HISTOGRAMS, {}),
+        (lambda a, b: abs(a - b) ** 0.5, NUMBERS.round(1), {}),
+    ],
+)
+def test_leave_one_out_equals_refits(loss, y, options, intercept):
+    weights = np.random.default_rng(1).uniform(0.5, 2, len(X))
+    model = SELF(loss, gamma=0.2, lam=[1e-4, 0.05], fit_intercept=intercept, **options)
+    results, chosen = model.fit(X, y, weights).cv_results_, model.lam_
+    expected = [refit_loss(model, X, y, weights, 0.2, lam) for lam in results["param_lam"]]
+    assert_allclose(results["mean_loss"], expected, atol=1e-7)
+    assert expected[results["param_lam"].tolist().index(chosen)] == pytest.approx(min(expected))
+
+
+def test_leave_one_out_equals_refits_on_a_kernel_of_low_rank():
+    inputs, y = datasets.make_robust_regression(60, random_state=0)
+    model = SELF(Cauchy(), gamma=[3, 40], lam=1e-5)
+    results = model.fit(inputs, y).cv_results_
+    expected = [refit_loss(model, inputs, y, np.ones(60), gamma, 1e-5) for gamma in (3, 40)]
+    assert_allclose(results["mean_loss"], expected, atol=1e-7)
+
+
+def test_a_narrow_kernel_does_not_give_the_held_out_label_away():
+    inputs, labels = np.random.default_rng(0).normal(size=(200, 5)), np.arange(200) % 10
+    model = SELF(ZeroOne(), gamma=1e4, lam=np.geomspace(1e-8, 1, 9), fit_intercept=False)
+    assert model.fit(inputs, labels).cv_results_["mean_loss"].min() > 0.8
+
+
+def test_racing_agrees_with_scoring_everything():
+    inputs, Y = datasets.make_histograms(600, random_state=0)
+    raced = SELF(Hellinger(), gamma=0.1).fit(inputs, Y)
+    results = raced.cv_results_
+    full = SELF(Hellinger(), gamma=0.1, lam=results["param_lam"]).fit(inputs, Y)
+    finished = results["n_scored"] == 600
+    assert 0 < finished.sum() < len(finished) / 2
+    assert (full.cv_results_["n_scored"] == 600).all()
+    assert_allclose(results["mean_loss"][finished], full.cv_results_["mean_loss"][finished])
+    assert raced.lam_ == full.lam_ == results["param_lam"][results["mean_loss"].argmin()]
+
+
+@pytest.mark.parametrize("loss", [Squared(), Absolute(), lambda a, b: abs(a - b)])
+@pytest.mark.parametrize("options", [{}, {"n_components": 30}])
+def test_tuning_on_a_sample(loss, options):
+    inputs, y = datasets.make_robust_regression(500, outlier_fraction=0, random_state=0)
+    model = SELF(loss, max_tuning_samples=100, **options).fit(inputs, y.round(1))
+    assert model.cv_results_["n_scored"].max() <= 300
+    assert abs(model.predict(inputs) - datasets.robust_curve(inputs)).mean() < 0.12
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "laplacian", "poly"])
+def test_the_grids_follow_the_scale_of_the_data(kernel):
+    model = SELF(Squared(), kernel=kernel)
+    expected = model.fit(X, NUMBERS).predict(X)
+    for scale in 1e-6, 1e6:
+        assert_allclose(model.fit(scale * X, NUMBERS).predict(scale * X), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("n", [2, 3, 50])
+@pytest.mark.parametrize("options", [{}, {"kernel": "linear"}, {"n_components": 2}])
+def test_constant_inputs_give_the_best_constant(n, options):
+    y = np.arange(float(n))
+    for value in 0, 3:
+        model = SELF(Squared(), **options).fit(np.full((n, 2), value), y)
+        assert_allclose(model.predict([[value, value]]), y.mean(), atol=1e-4)
+
+
+def test_the_bayes_decision_of_an_asymmetric_loss_is_reached():
+    chances = np.array([[0.7, 0.2, 0.1], [0.1, 0.8, 0.1], [0.95, 0.05, 0], [0.1, 0.3, 0.6]])
+    costs = np.array([[0, 1, 3], [4, 0, 1], [6, 1, 0]])
+    bayes = (chances @ costs).argmin(axis=1)
+    assert (bayes != chances.argmax(axis=1)).any()
+    generator = np.random.default_rng(0)
+    inputs = np.arange(600) % 4
+    y = [generator.choice(3, p=chances[x]) for x in inputs]
+    for loss in CostMatrix(costs), lambda truth, guess: costs[truth, guess]:
+        model = SELF(loss).fit(inputs[:, None], y)
+        assert model.predict(np.arange(4)[:, None]).tolist() == bayes.tolist()
+
+
+@pytest.mark.parametrize(("n", "published"), [(50, 0.39 + 0.17), (100, 0.21 + 0.04)])
+def test_robust_regression_is_as_good_as_published(n, published):
+    new = np.linspace(-1, 1, 200)[:, None]
+    models = [
+        SELF(Cauchy()).fit(*datasets.make_robust_regression(n, random_state=k)) for k in range(8)
+    ]
+    assert np.mean([abs(m.predict(new) - datasets.robust_curve(new)) for m in models]) < published
