@@ -12,7 +12,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 
 cdef class Blocks:
-    cdef readonly bint knows_all_outputs  # whether every step searches, asked or not
+    cdef readonly Py_ssize_t n_sweeps
     cdef Py_ssize_t n_examples, n_visits
     cdef int n_threads
     cdef const double[::1] masses
@@ -22,6 +22,7 @@ cdef class Blocks:
     cdef int64_t[::1] order
     cdef uint64_t random_state
     cdef bint searching
+    cdef double news  # the part of the gaps that steps have put down to outputs new to a block
 
     # Optional. Called on one thread before each pass that searches all outputs.
     cdef int prepare(self) except -1

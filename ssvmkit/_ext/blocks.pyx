@@ -52,11 +52,17 @@ cdef class Blocks:
         self.prepare()
         self._sweep(0, True)
 
-    def improve(self, double enough, int max_sweeps):
-        """Sweep without argmaxes until the blocks' gaps sum to at most `enough`. Return it."""
+    def improve(self, double enough, double news_share, int max_sweeps):
+        """Sweep without argmaxes, and return the sum of the blocks' gaps.
+
+        Stop when it is at most `enough`, or `news_share` times what the last argmaxes added to
+        it, since more argmaxes then promise more than more sweeps do.
+        """
         cdef double before, gap = 0
+        self.news = 0
         for _ in range(max_sweeps):
             before, gap = gap, self._sweep(gap / self.n_examples, False)
+            enough = max(enough, news_share * self.news)
             # Gaps are measured before their steps, which will have cut them as the last ones did.
             if not enough < (gap * (gap / before) if gap < before else gap) < INFINITY:
                 break
@@ -78,6 +84,7 @@ cdef class Blocks:
         """Visit blocks in random order, each with a chance of about its gap over `mean_gap`."""
         cdef Py_ssize_t i, place
         cdef double gap = 0
+        self.n_sweeps += 1
         self.n_visits = 0
         self.searching = search
         with nogil:

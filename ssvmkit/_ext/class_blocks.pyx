@@ -31,7 +31,6 @@ cdef class ClassBlocks(Blocks):
         """Take an oracle whose code is one class, and that needs no scratch."""
         super().__init__(oracle.n_weights, masses, n_threads, seed)
         self.oracle, self.X = oracle, X
-        self.knows_all_outputs = True
         self.n_classes = oracle.n_weights // X.rows.n_columns
         self.truths = oracle.true_codes.copy()
         self.alphas = alphas = np.zeros((self.n_examples, self.n_classes))

@@ -140,6 +140,7 @@ cdef class WorkingSets(Blocks):
         if search:
             self.oracle.set_weights(&self.w[0])
             self._search(i, 0)
+        cdef Py_ssize_t n_old = s.count
         if s.has_candidate:
             self._admit(i)
         planes[0].score = 0
@@ -147,6 +148,8 @@ cdef class WorkingSets(Blocks):
             if not isfinite(gram_row(s, a)[a]):
                 return INFINITY
             planes[a].score = planes[a].loss + self._list(i, a, DOT, &self.w[0], 1, 0)
+            if a == n_old and planes[a].score > best:
+                self.news += self.masses[i] * (planes[a].score - best)
             best = max(best, planes[a].score)
             mean += planes[a].alpha * planes[a].score
         mean /= self.masses[i]

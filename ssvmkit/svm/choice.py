@@ -1,12 +1,27 @@
-"""Which solver runs."""
+"""Which solver runs. docs/solvers.md has the measurements behind the rule."""
 
 import numpy as np
+from scipy import sparse
 
 from ssvmkit._validation import check_option
 from ssvmkit.svm.cutting_plane import CuttingPlane
 from ssvmkit.svm.frank_wolfe import FrankWolfe
-from ssvmkit.svm.risk import Risk
+from ssvmkit.svm.python_risk import PythonRisk
+from ssvmkit.svm.relay import Relay
+from ssvmkit.svm.risk import CompiledRisk, Risk
 from ssvmkit.svm.solver import Solver
+
+# Frank-Wolfe caches more outputs the more parts they have, and the cutting plane needs more
+# cuts the more weights there are. They break even near this ratio.
+WEIGHTS_PER_PART = 50
+# Past this many weights, the cutting plane's dense cuts cost more than anything else.
+MANY_WEIGHTS = 100_000
+# The most non-zero feature values, over all the truths of a Python problem, worth caching.
+MAX_CACHED_VALUES = 2**25
+# Rough costs: the parts that Frank-Wolfe visits in the time of one QP, and its sweeps in the time
+# of one pass of Python argmaxes.
+PARTS_PER_QP = 20_000
+SWEEPS_PER_PYTHON_PASS = 100
 
 
 def check_solver(name: str) -> None:
@@ -14,6 +29,22 @@ def check_solver(name: str) -> None:
 
 
 def make_solver(name: str, risk: Risk, C: float, rng: np.random.Generator) -> Solver:
-    if name == "frank-wolfe" or (name == "auto" and risk.n_weights > 300):
+    if name == "cutting-plane" or (name == "auto" and not _suits_frank_wolfe(risk)):
+        return CuttingPlane(risk, C)
+    if name == "frank-wolfe" or risk.n_weights > MANY_WEIGHTS:
         return FrankWolfe(risk, C, rng)
-    return CuttingPlane(risk, C)
+    if isinstance(risk, CompiledRisk):
+        n_parts = max(1, int(risk.oracle.code_starts[-1]))
+        return Relay(risk, C, rng, pass_cost=1, qp_cost=PARTS_PER_QP / n_parts)
+    return Relay(risk, C, rng, pass_cost=SWEEPS_PER_PYTHON_PASS, qp_cost=0)
+
+
+def _suits_frank_wolfe(risk: Risk) -> bool:
+    if isinstance(risk, CompiledRisk):
+        n_parts = risk.oracle.code_starts[-1] / risk.oracle.n_examples
+        return risk.n_weights >= min(WEIGHTS_PER_PART * n_parts, MANY_WEIGHTS)
+    assert isinstance(risk, PythonRisk)
+    examples = list(risk.examples)
+    sample = map(risk.true_feature, examples[:: 1 + len(examples) // 10])
+    sizes = [f.nnz if sparse.issparse(f) else np.count_nonzero(f) for f in sample]
+    return risk.n_weights >= WEIGHTS_PER_PART and np.mean(sizes) * len(examples) < MAX_CACHED_VALUES

@@ -16,10 +16,11 @@ MAX_EXPLORED_WEIGHTS = 100_000
 class Dual:
     """The multipliers of a compiled problem."""
 
+    # Steps among the cached outputs end at this multiple of the gap that new outputs brought.
+    news_share = 2.0
+
     def __init__(self, blocks: Blocks) -> None:
         self.blocks = blocks
-        # An iteration leaves the cache once the gap within it is this fraction of the true gap.
-        self.cache_accuracy = 0.01 if blocks.knows_all_outputs else 0.5
 
     def value(self) -> float:
         """Return the dual objective, a lower bound on the optimum."""
@@ -41,6 +42,7 @@ class Dual:
 class PythonDual(Dual):
     """Its argmaxes are slow and may be wrong, so it gets more from the cache, and checks them."""
 
+    news_share = 0.5
     blocks: WorkingSets
 
     def __init__(self, risk: PythonRisk, masses: Floats, seed: int) -> None:
@@ -48,7 +50,6 @@ class PythonDual(Dual):
         self._oracle = PythonOracle(len(masses), risk.n_weights, risk.most_violated)
         self._store_truths()
         self.blocks = WorkingSets(self._oracle, masses, 1, seed, False, _reserve)
-        self.cache_accuracy = 0.15
 
     def risk(self, w: Floats | None = None) -> float:
         self._oracle.keep(self.blocks.codes())

@@ -16,8 +16,12 @@ from ssvmkit.svm.duals import make_dual
 from ssvmkit.svm.risk import Risk
 from ssvmkit.svm.solver import Progress
 
+# Sweeps over the cache end when the gap within it is this fraction of the true gap,
+CACHE_ACCURACY = 0.02
+# or this fraction of the gap that was asked for,
+FINAL_ACCURACY = 0.7
+# or after this many.
 MAX_SWEEPS = 50
-FLOOR = 1
 # Iterations without progress after which rounding must be what holds the gap open.
 STALL = 100
 
@@ -41,16 +45,16 @@ class FrankWolfe:
         gap, stalled = best.objective - best.bound, 0
         while stalled < STALL:
             before = best
-            enough = max(dual.cache_accuracy * gap, FLOOR * tol * best.bound)
-            _finite(dual.blocks.improve(enough, MAX_SWEEPS))
+            enough = max(CACHE_ACCURACY * gap, FINAL_ACCURACY * tol * best.bound)
+            _finite(dual.blocks.improve(enough, dual.news_share, MAX_SWEEPS))
             best = best._replace(bound=max(best.bound, _finite(dual.value())))
             if best.gap > tol:
                 objective = _finite(dual.blocks.half_square() + dual.risk())
                 if objective < best.objective:
                     best = Progress(dual.blocks.weights(), objective, best.bound)
                 gap = objective - best.bound
-            closed = (before.objective - before.bound) - (best.objective - best.bound)
-            stalled = 0 if closed > 1e-6 * (best.objective - best.bound) else stalled + 1
+            moved = best.objective < before.objective or best.bound > before.bound
+            stalled = 0 if moved else stalled + 1
             yield best
 
     def shift_truth(self, change: Floats) -> None:
