@@ -12,7 +12,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 
 cdef class Blocks:
-    cdef readonly Py_ssize_t n_sweeps
+    cdef readonly double n_sweeps  # visits so far, per example
     cdef Py_ssize_t n_examples, n_visits
     cdef int n_threads
     cdef const double[::1] masses

@@ -84,7 +84,6 @@ cdef class Blocks:
         """Visit blocks in random order, each with a chance of about its gap over `mean_gap`."""
         cdef Py_ssize_t i, place
         cdef double gap = 0
-        self.n_sweeps += 1
         self.n_visits = 0
         self.searching = search
         with nogil:
@@ -97,6 +96,7 @@ cdef class Blocks:
                     self.order[place] = i
                     self.n_visits += 1
         run_tasks(_step_task, <void*>self, _task_count(self.n_visits), 1)
+        self.n_sweeps += <double>self.n_visits / self.n_examples
         for i in range(self.n_examples):
             gap += self.gaps[i]
         return gap

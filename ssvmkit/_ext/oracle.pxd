@@ -46,5 +46,18 @@ cdef class Oracle:
         void* scratch,
     ) noexcept nogil
 
+    # Optional, to share work among n codes that lie end to end.
+    # dots[a] = vector . (Psi(x_i, codes[a]) - Psi(x_i, other))
+    cdef void dot_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        const double* vector, double* dots, void* scratch,
+    ) noexcept nogil
+
+    # Optional, likewise. vector += sum_a scales[a] * (Psi(x_i, codes[a]) - Psi(x_i, other))
+    cdef void add_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        double* vector, const double* scales, void* scratch,
+    ) noexcept nogil
+
     # Optional. Start loading example i's data, which a solver that jumps about will soon need.
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil

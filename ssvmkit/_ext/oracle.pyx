@@ -1,5 +1,7 @@
 """The base of every compiled problem. oracle.pxd states the contract."""
 
+from ssvmkit._ext.sink cimport ADD, DOT
+
 import numpy as np
 
 
@@ -53,6 +55,27 @@ cdef class Oracle:
     ) noexcept nogil:
         self.features(i, code, scale, sink, scratch)
         self.features(i, other, -scale, sink, scratch)
+
+    cdef void dot_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        const double* vector, double* dots, void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t a, size = self.starts[i + 1] - self.starts[i]
+        cdef Sink sink
+        for a in range(n):
+            sink = Sink(DOT, <double*>vector, 0)
+            self.difference(i, codes + a * size, other, 1, &sink, scratch)
+            dots[a] = sink.total
+
+    cdef void add_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        double* vector, const double* scales, void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t a, size = self.starts[i + 1] - self.starts[i]
+        cdef Sink sink = Sink(ADD, vector, 0)
+        for a in range(n):
+            if scales[a] != 0:
+                self.difference(i, codes + a * size, other, scales[a], &sink, scratch)
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         pass

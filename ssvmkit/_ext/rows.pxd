@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from ssvmkit._ext.simd cimport dense_add, dense_dot, outer_add, prefetch
+from ssvmkit._ext.simd cimport dense_dot, outer_add, prefetch
 
 cdef struct Rows:
     Py_ssize_t n_rows
@@ -42,10 +42,8 @@ cdef inline void add_outer_row(
     const Rows* rows, Py_ssize_t row, const double* scales, Py_ssize_t n, double* w
 ) noexcept nogil:
     """Add rows[row, column] * scales to w[column], where w is (rows.n_columns, n)."""
-    cdef Py_ssize_t column
     if rows.starts == NULL:
-        for column in range(rows.n_columns):
-            dense_add(w + column * n, rows.values[row * rows.n_columns + column], scales, n)
+        outer_add(w, n, scales, rows.values + row * rows.n_columns, NULL, rows.n_columns)
         return
     cdef int64_t first = rows.starts[row], count = rows.starts[row + 1] - first
     cdef const double* values = rows.values

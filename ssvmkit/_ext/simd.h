@@ -37,12 +37,13 @@ typedef double Eight __attribute__((vector_size(64), aligned(8), may_alias));
 #define PREFETCH_LINE(address) (void)(address)
 #endif
 
-/* w[columns[k], :] += values[k] * scales, where w has rows of n. NULL values are all 1. */
+/* w[columns[k], :] += values[k] * scales, where w has rows of n.
+ * NULL values are all 1, and NULL columns are 0, 1, 2 and so on. */
 SSVM_CLONES static void outer_add(double *w, ptrdiff_t n, const double *scales,
                                   const double *values, const int32_t *columns, ptrdiff_t count) {
     for (ptrdiff_t c = 0; n < 8 && c < n; c++)
         for (ptrdiff_t k = 0; scales[c] != 0 && k < count; k++)
-            w[columns[k] * n + c] += (values ? values[k] : 1) * scales[c];
+            w[(columns ? columns[k] : k) * n + c] += (values ? values[k] : 1) * scales[c];
     for (ptrdiff_t next = 0; n >= 8 && next < n; next += 8) {
         /* The last eight step back to end with the row, and add 0 where they overlap. */
         ptrdiff_t first = next + 8 <= n ? next : n - 8;
@@ -53,7 +54,7 @@ SSVM_CLONES static void outer_add(double *w, ptrdiff_t n, const double *scales,
             any |= part[c] != 0;
         }
         for (ptrdiff_t k = 0; any && k < count; k++)
-            ADD_EIGHT(w + columns[k] * n + first, values ? values[k] : 1, part);
+            ADD_EIGHT(w + (columns ? columns[k] : k) * n + first, values ? values[k] : 1, part);
     }
 }
 

@@ -8,7 +8,6 @@ from libc.string cimport memcpy
 from ssvmkit._ext.blocks cimport Blocks
 from ssvmkit._ext.oracle cimport Oracle
 from ssvmkit._ext.planes cimport (
-    Plane,
     Planes,
     bytes_for,
     code_of,
@@ -42,6 +41,7 @@ cdef class WorkingSets(Blocks):
     cdef Planes* sets
     cdef object reserve, set_memory, plane_memory
     cdef double[::1] spread  # all zeros, except while a plane's inner products are taken
+    cdef double[::1] scores, given  # per plane of the block being visited
     cdef unsigned char[:, ::1] scratch
 
     def __init__(self, Oracle oracle not None, masses, int n_threads, seed, bint trusted, reserve):
@@ -62,7 +62,7 @@ cdef class WorkingSets(Blocks):
         self._make_room()
         for i in range(self.n_examples):
             self.sets[i].count = 1
-            self.sets[i].planes[0].alpha = self.masses[i]
+            self.sets[i].alphas[0] = self.masses[i]
             self._copy_truth(i)
 
     def expected_loss(self):
@@ -71,7 +71,7 @@ cdef class WorkingSets(Blocks):
         cdef double total = 0
         for i in range(self.n_examples):
             for a in range(1, self.sets[i].count):
-                total += self.sets[i].planes[a].alpha * self.sets[i].planes[a].loss
+                total += self.sets[i].alphas[a] * self.sets[i].losses[a]
         return total
 
     def follow_truth(self):
@@ -88,7 +88,7 @@ cdef class WorkingSets(Blocks):
                     continue
                 away = 0
                 for a in range(1, s.count):
-                    away += s.planes[a].alpha
+                    away += s.alphas[a]
                 self.oracle.difference(i, truth, s.codes, away, &sink, &self.scratch[0, 0])
                 self._copy_truth(i)
                 for a in range(1, s.count):
@@ -122,11 +122,11 @@ cdef class WorkingSets(Blocks):
         cdef double score, size, found_score = 0
         if found:
             found_score = self.oracle.loss(i, code_of(s, found), &self.scratch[thread, 0])
-            found_score += self._list(i, found, DOT, &self.point[0], 1, thread)
+            found_score += self._list(i, found, DOT, &self.point[0], thread)
         cdef double best = 0 if found_score < 0 else found_score
         for a in range(0 if self.trusted else s.count):
-            score = s.planes[a].loss + self._list(i, a, DOT, &self.point[0], 1, thread)
-            size = s.planes[a].loss + self.point_length * sqrt(gram_row(s, a)[a])
+            score = s.losses[a] + self._list(i, a, DOT, &self.point[0], thread)
+            size = s.losses[a] + self.point_length * sqrt(gram_row(s, a)[a])
             if score > found_score + ROUNDING * (size + self.point_length + abs(found_score)):
                 self.missed = i
             best = score if score > best else best
@@ -134,43 +134,50 @@ cdef class WorkingSets(Blocks):
 
     cdef double step(self, Py_ssize_t i, bint search) noexcept nogil:
         cdef Planes* s = &self.sets[i]
-        cdef Plane* planes = s.planes
-        cdef Py_ssize_t a
-        cdef double best = 0, mean = 0
+        cdef double* scores = &self.scores[0]
+        cdef double* given = &self.given[0]
+        cdef void* scratch = &self.scratch[0, 0]
+        cdef Py_ssize_t a, n_old = s.count
         if search:
             self.oracle.set_weights(&self.w[0])
             self._search(i, 0)
-        cdef Py_ssize_t n_old = s.count
         if s.has_candidate:
             self._admit(i)
-        planes[0].score = 0
+        if s.count == 1:
+            return 0
+
+        cdef double best = 0, mean = 0
+        given[0] = 0
+        self._dots(i, s.count, &self.w[0], scores)
         for a in range(1, s.count):
             if not isfinite(gram_row(s, a)[a]):
                 return INFINITY
-            planes[a].score = planes[a].loss + self._list(i, a, DOT, &self.w[0], 1, 0)
-            if a == n_old and planes[a].score > best:
-                self.news += self.masses[i] * (planes[a].score - best)
-            best = max(best, planes[a].score)
-            mean += planes[a].alpha * planes[a].score
+            scores[a] += s.losses[a]
+            given[a] = 0
+            if a == n_old and scores[a] > best:
+                self.news += self.masses[i] * (scores[a] - best)
+            best = max(best, scores[a])
+            mean += s.alphas[a] * scores[a]
         mean /= self.masses[i]
 
-        for _ in range(STEPS_PER_PLANE * s.count if best > mean else 0):
-            if not pairwise_step(s, ENOUGH * (best - mean)):
-                break
+        if best > mean:
+            for _ in range(STEPS_PER_PLANE * s.count):
+                if not pairwise_step(s, scores, given, ENOUGH * (best - mean)):
+                    break
+            self.oracle.add_differences(
+                i, code_of(s, 1), s.count - 1, s.codes, &self.w[0], given + 1, scratch
+            )
 
         for a in range(s.count - 1, 0, -1):
-            if planes[a].move != 0:
-                self._list(i, a, ADD, &self.w[0], -planes[a].move, 0)
-                planes[a].move = 0
-            planes[a].idle = 0 if planes[a].alpha > 0 else planes[a].idle + 1
-            if planes[a].idle > MAX_IDLE_VISITS:
+            s.idle[a] = 0 if s.alphas[a] > 0 else s.idle[a] + 1
+            if s.idle[a] > MAX_IDLE_VISITS:
                 remove_plane(s, a)
         return max(0.0, self.masses[i] * (best - mean))
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         cdef Planes* s = &self.sets[i]
         if s.count > 1 or s.has_candidate or self.searching:
-            prefetch(s.planes, bytes_for(s, s.capacity))
+            prefetch(s.alphas, bytes_for(s, s.capacity))
             self.oracle.prefetch(i)
 
     cdef Py_ssize_t _search(self, Py_ssize_t i, int thread) noexcept nogil:
@@ -184,7 +191,7 @@ cdef class WorkingSets(Blocks):
     cdef void _admit(self, Py_ssize_t i) noexcept nogil:
         cdef Planes* s = &self.sets[i]
         cdef double loss = self.oracle.loss(i, code_of(s, s.count), &self.scratch[0, 0])
-        s.planes[s.count] = Plane(alpha=0, loss=loss, score=0, move=0, idle=0)
+        s.alphas[s.count], s.losses[s.count], s.idle[s.count] = 0, loss, 0
         self._measure(i, s.count)
         s.count += 1
         s.has_candidate = False
@@ -193,20 +200,28 @@ cdef class WorkingSets(Blocks):
         """Take the inner products of plane a with itself and with the planes before it."""
         cdef Planes* s = &self.sets[i]
         cdef Py_ssize_t b
-        gram_row(s, a)[0] = gram_row(s, 0)[a] = 0
-        self._list(i, a, ADD, &self.spread[0], 1, 0)
-        for b in range(1, a + 1):
-            gram_row(s, a)[b] = gram_row(s, b)[a] = self._list(i, b, DOT, &self.spread[0], 1, 0)
-        self._list(i, a, CLEAR, &self.spread[0], 1, 0)
+        self._list(i, a, ADD, &self.spread[0], 0)
+        self._dots(i, a + 1, &self.spread[0], gram_row(s, a))
+        self._list(i, a, CLEAR, &self.spread[0], 0)
+        for b in range(a):
+            gram_row(s, b)[a] = gram_row(s, a)[b]
+
+    cdef inline void _dots(
+        self, Py_ssize_t i, Py_ssize_t n, const double* vector, double* dots
+    ) noexcept nogil:
+        """Write the inner products of the vector with the first n planes."""
+        cdef Planes* s = &self.sets[i]
+        cdef void* scratch = &self.scratch[0, 0]
+        dots[0] = 0
+        self.oracle.dot_differences(i, code_of(s, 1), n - 1, s.codes, vector, dots + 1, scratch)
 
     cdef inline double _list(
-        self, Py_ssize_t i, Py_ssize_t a, SinkMode mode, const double* vector, double scale,
-        int thread,
+        self, Py_ssize_t i, Py_ssize_t a, SinkMode mode, const double* vector, int thread
     ) noexcept nogil:
-        """List scale * plane a into a sink on the vector, and return the sink's total."""
+        """List plane a into a sink on the vector, and return the sink's total."""
         cdef Planes* s = &self.sets[i]
         cdef Sink sink = Sink(mode, <double*>vector, 0)
-        self.oracle.difference(i, code_of(s, a), s.codes, scale, &sink, &self.scratch[thread, 0])
+        self.oracle.difference(i, code_of(s, a), s.codes, 1, &sink, &self.scratch[thread, 0])
         return sink.total
 
     cdef void _copy_truth(self, Py_ssize_t i) noexcept nogil:
@@ -215,10 +230,12 @@ cdef class WorkingSets(Blocks):
 
     cdef int _make_room(self) except -1:
         """Move all the sets into one new array, in which each has room for a few more planes."""
-        cdef Py_ssize_t i, n_bytes = 0
+        cdef Py_ssize_t i, n_bytes = 0, most = 0
         for i in range(self.n_examples):
             n_bytes += bytes_for(&self.sets[i], _with_room(self.sets[i].count))
+            most = max(most, _with_room(self.sets[i].count))
         self.reserve(n_bytes)
+        self.scores, self.given = np.zeros((2, most))
         cdef unsigned char[::1] memory = np.zeros(n_bytes, dtype=np.uint8)
         cdef unsigned char* free = &memory[0]
         for i in range(self.n_examples):

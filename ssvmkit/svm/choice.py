@@ -18,10 +18,10 @@ WEIGHTS_PER_PART = 50
 MANY_WEIGHTS = 100_000
 # The most non-zero feature values, over all the truths of a Python problem, worth caching.
 MAX_CACHED_VALUES = 2**25
-# Rough costs: the parts that Frank-Wolfe visits in the time of one QP, and its sweeps in the time
-# of one pass of Python argmaxes.
-PARTS_PER_QP = 20_000
-SWEEPS_PER_PYTHON_PASS = 100
+# Rough costs, in Frank-Wolfe visits to one part of one example. They only share out a relay's time.
+VISITS_PER_PYTHON_ARGMAX = 100
+VISITS_PER_CUT = 100
+MOST_CUTS = 500
 
 
 def check_solver(name: str) -> None:
@@ -33,10 +33,12 @@ def make_solver(name: str, risk: Risk, C: float, rng: np.random.Generator) -> So
         return CuttingPlane(risk, C)
     if name == "frank-wolfe" or risk.n_weights > MANY_WEIGHTS:
         return FrankWolfe(risk, C, rng)
+    qp_visits = VISITS_PER_CUT * min(risk.n_weights, MOST_CUTS)
     if isinstance(risk, CompiledRisk):
         n_parts = max(1, int(risk.oracle.code_starts[-1]))
-        return Relay(risk, C, rng, pass_cost=1, qp_cost=PARTS_PER_QP / n_parts)
-    return Relay(risk, C, rng, pass_cost=SWEEPS_PER_PYTHON_PASS, qp_cost=0)
+        return Relay(risk, C, rng, pass_cost=1, qp_cost=qp_visits / n_parts)
+    assert isinstance(risk, PythonRisk)
+    return Relay(risk, C, rng, VISITS_PER_PYTHON_ARGMAX, qp_visits / len(risk.examples))
 
 
 def _suits_frank_wolfe(risk: Risk) -> bool:
