@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer
+from sklearn.exceptions import ConvergenceWarning
+
+from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
+from ssvmkit.svm import choice
+from ssvmkit.svm.training import Training
+from tests.svm.toys import Classes, make_classes, objective
+
+
+def chosen(problem, X, y):
+    risk = Training(problem, X, y, None, 1).risk
+    return type(choice.make_solver("auto", risk, 1.0, np.random.default_rng(0))).__name__
+
+
+def test_auto_goes_by_the_weights_per_part():
+    assert chosen(problems.Multiclass(), *make_classes(30, 4)) == "CuttingPlane"
+    assert chosen(problems.Multiclass(), *make_classes(30, 40)) == "Relay"
+    long_chains = datasets.make_chains(3, 100, 3, 40, random_state=0)
+    assert chosen(problems.Chain(), *long_chains) == "CuttingPlane"
+    wide = sparse.eye_array(30, 50_000)
+    assert chosen(problems.Multiclass(), wide, np.arange(30) % 3) == "FrankWolfe"
+
+
+def test_auto_does_not_cache_too_many_python_features(monkeypatch):
+    assert chosen(Classes(), *make_classes(30, 40)) == "Relay"
+    monkeypatch.setattr(choice, "MAX_CACHED_VALUES", 30 * 40 - 1)
+    assert chosen(Classes(), *make_classes(30, 40)) == "CuttingPlane"
+
+
+def test_auto_converges_on_unscaled_features_where_frank_wolfe_crawls():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = StructuredSVM(problems.Multiclass(), C=1, max_iter=500, random_state=0).fit(X, y)
+    assert model.converged_
+    assert model.objective_ == pytest.approx(objective(Classes(2), model.coef_, X, y, 1))
+    assert (np.diff(model.history_["objective"]) <= 0).all()
+    with pytest.warns(ConvergenceWarning):
+        model.set_params(solver="frank-wolfe").fit(X[::4], y[::4])
+
+
+def test_both_solvers_of_a_relay_follow_the_latent_values():
+    X, y = load_breast_cancer(return_X_y=True)
+    X, y = X[::3], y[::3]
+    model = LatentSSVM(problems.LatentMulticlass(2), C=0.01, solver="auto", random_state=0)
+    reached = model.fit(X, y).objective_
+    assert reached == pytest.approx(objective(model.problem_, model.coef_, X, y, 0.01))
+    model.set_params(solver="cutting-plane", warm_start=True).fit(X, y)
+    assert model.objective_ == pytest.approx(reached, rel=1e-2)
