@@ -106,6 +106,14 @@ def learner(problem, **options):
     return kind(problem, random_state=0, **options)
 
 
+def predictor(model, X):
+    def predict(n_threads):
+        model.n_jobs = n_threads
+        return model.predict(X)
+
+    return predict
+
+
 def pystruct_twin(model, X, y):
     """Return pystruct's form of a fitted model's problem, and its C, or None without pystruct."""
     if not (python := os.environ.get("PYSTRUCT_PYTHON")):
@@ -155,8 +163,7 @@ def declare(name, problem, generate, sizes):
         X, y = generate(max(n, sizes[1]))
         n_trained = sizes[0]
         model = learner(problem, tol=0.1).fit(X[:n_trained], y[:n_trained])
-        batch = X[:n]
-        match = Match(lambda n_threads: model.set_params(n_jobs=n_threads).predict(batch))
+        match = Match(predictor(model, X[:n]))
         peer, C = pystruct_twin(model, X, y)
         if peer:
             tol = 0.1 * model.objective_ / (model.C_ * n_trained)
@@ -217,7 +224,7 @@ def independent_predict(X, y, n):
     model = learner(Multilabel(), tol=0.1).fit(X[:500], y[:500])
     peer, X = liblinear_twin(model, 1).fit(X[:500], y[:500]), X[:n]
     return Match(
-        lambda n_threads: model.set_params(n_jobs=n_threads).predict(X),
+        predictor(model, X),
         {"liblinear": lambda _: peer.predict(X)},
     )
 
@@ -245,7 +252,7 @@ def sparse_chain_predict(n):
         tagger.open(path)
     X, items = X[:n], items[:n]
     return Match(
-        lambda n_threads: model.set_params(n_jobs=n_threads).predict(X),
+        predictor(model, X),
         {"CRFsuite": lambda _: [tagger.tag(tokens) for tokens in items]},
     )
 

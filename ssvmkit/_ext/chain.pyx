@@ -43,7 +43,8 @@ cdef inline void _trace_back(
 cdef class ChainOracle(LabellingOracle):
     def __init__(self, tokens, sizes, state_labels, truth):
         n = len(state_labels)
-        super().__init__(tokens, sizes, state_labels, truth, n * n, 8 * n * int(sizes.max()))
+        super().__init__(tokens, sizes, state_labels, truth, n * n)
+        self.scratch_bytes += 8 * n * self.longest_code
 
     cdef void search(
         self, Py_ssize_t i, const double* w, double* scores, int32_t* code, void* scratch

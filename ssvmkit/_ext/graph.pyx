@@ -41,11 +41,10 @@ cdef class GraphOracle(LabellingOracle):
         self.slots, self.n_shared, self.max_sweeps = slots, 2 * len(slots), max_sweeps
         self._assign_tables()
         n = len(state_labels)
-        search_bytes = field_bytes(graphs.sizes.max(), self.layout.most_links, n)
-        super().__init__(
-            nodes, graphs.sizes, state_labels, truth, int(slots.max()) + 1,
-            8 * n * n * self.n_tables + search_bytes,
-        )
+        n_pair_weights = self.slots[len(slots) - 1, n - 1, n - 1] + 1
+        super().__init__(nodes, graphs.sizes, state_labels, truth, n_pair_weights)
+        self.scratch_bytes += 8 * n * n * self.n_tables
+        self.scratch_bytes += field_bytes(self.longest_code, self.layout.most_links, n)
 
     cdef int _assign_tables(self) except -1:
         cdef const Rows* rows = &self.edge_features.rows

@@ -9,10 +9,11 @@ import numpy as np
 
 
 cdef class LabellingOracle(Oracle):
-    def __init__(
-        self, Matrix nodes not None, sizes, state_labels, truth, n_pair_weights, search_bytes
-    ):
-        """Take all the nodes, each example's size, and the true (labels, costs) or None."""
+    def __init__(self, Matrix nodes not None, sizes, state_labels, truth, n_pair_weights):
+        """Take all the nodes, each example's size, and the true (labels, costs) or None.
+
+        A subclass adds what its `search` needs to `scratch_bytes`.
+        """
         self.nodes = nodes
         self.state_labels = state_labels
         self.n_states = len(state_labels)
@@ -23,10 +24,8 @@ cdef class LabellingOracle(Oracle):
             first_states = np.searchsorted(state_labels, np.arange(state_labels.max() + 2))
             self.first_states = first_states
             states = first_states[np.maximum(self.labels, 0)]
-        score_bytes = 8 * self.n_states * int(sizes.max())
-        super().__init__(
-            self.pair_offset + n_pair_weights, sizes, states, score_bytes + search_bytes
-        )
+        super().__init__(self.pair_offset + n_pair_weights, sizes, states)
+        self.scratch_bytes = 8 * self.n_states * self.longest_code
 
     cdef void search(
         self, Py_ssize_t i, const double* w, double* scores, int32_t* code, void* scratch

@@ -84,7 +84,7 @@ class Labelling(CompiledProblem):
         return self.classes_[self.state_labels_[code]], None
 
     def predict(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[Any]:
-        return self._split(self.classes_[self._best_labels(w, X, n_threads)], X)
+        return self._split(self.classes_.take(self._best_labels(w, X, n_threads)), X)
 
     def score(
         self, w: Floats, X: Stacked, y: NodeLabels, sample_weight: Floats, n_threads: int
@@ -137,7 +137,7 @@ class Labelling(CompiledProblem):
         return weigh_classes(self.class_weight, y.labels, y.weights)
 
     def _best_labels(self, w: Floats, X: Stacked, n_threads: int) -> Codes:
-        return self.state_labels_[Passes(self.oracle(X), n_threads).argmax(w)]
+        return self.state_labels_.take(Passes(self.oracle(X), n_threads).argmax(w))
 
     def _split(self, values: NDArray[Any], X: Stacked) -> NDArray[Any]:
         if self.predicts_table_ and np.ptp(X.sizes) == 0:
