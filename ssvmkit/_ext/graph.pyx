@@ -40,7 +40,7 @@ cdef class GraphOracle(LabellingOracle):
         self.edge_features = graphs.edge_rows
         self.slots, self.n_shared, self.max_sweeps = slots, 2 * len(slots), max_sweeps
         self._assign_tables()
-        n = len(state_labels)
+        cdef Py_ssize_t n = len(state_labels)
         n_pair_weights = self.slots[len(slots) - 1, n - 1, n - 1] + 1
         super().__init__(nodes, graphs.sizes, state_labels, truth, n_pair_weights)
         self.scratch_bytes += 8 * n * n * self.n_tables

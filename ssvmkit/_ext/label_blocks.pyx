@@ -9,12 +9,13 @@ from libc.math cimport INFINITY, isfinite
 
 from ssvmkit._ext.blocks cimport Blocks
 from ssvmkit._ext.lanes cimport score_rows
-from ssvmkit._ext.rows cimport Matrix, prefetch_rows, row_dot
-from ssvmkit._ext.sink cimport ADD, DOT, Sink, sink_row, sink_strided_row
+from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows, row_dot
+from ssvmkit._ext.simd cimport dense_add
 
 import numpy as np
 
-# Steps skip a multiplier that its slope pressed this hard against a bound in the last full pass.
+# On dense rows, a multiplier pressed this hard against a bound rests until the next full pass.
+# On sparse rows, all the labels together cost little more than one.
 cdef double RESTING_SLOPE = 0.25
 
 
@@ -64,63 +65,58 @@ cdef class LabelBlocks(Blocks):
 
     cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil:
         cdef const double* w = &self.point[0]
-        cdef double* score = &self.scores[thread, 0]
-        cdef double slope, total = 0
+        cdef double* scores = &self.scores[thread, 0]
+        cdef double total = 0
         cdef Py_ssize_t j
         if self.is_sparse:
-            score_rows(&self.X.rows, i, 1, w, self.n_labels, score)
-        else:
-            for j in range(self.n_labels):
-                score[j] = row_dot(&self.X.rows, i, w + j * self.X.rows.n_columns)
+            score_rows(&self.X.rows, i, 1, w, self.n_labels, scores)
         for j in range(self.n_labels):
-            slope = self._slope(i, j, w, score[j])
-            total += max(slope, 0.0)
-            self.resting[i, j] = (
-                (slope < -RESTING_SLOPE) & (self.alphas[i, j] == 0)
-                | (slope > RESTING_SLOPE) & (self.alphas[i, j] == self.masses[i])
-            )
+            total += max(self._slope(i, j, w, scores), 0.0)
         return total
 
     cdef double step(self, Py_ssize_t i, bint search) noexcept nogil:
         cdef double* w = &self.w[0]
-        cdef double slope, old, new, gap = 0, mass = self.masses[i]
-        cdef Py_ssize_t j
-        cdef Sink sink
+        cdef double* scores = &self.scores[0, 0]  # Each is replaced by its label's change.
+        cdef double slope, old, new, change, gap = 0, mass = self.masses[i]
+        cdef Py_ssize_t j, d = self.X.rows.n_columns
+        cdef bint moved = False
         if not isfinite(self.squares[i]):
             return INFINITY
+        # An empty row has no curvature, and the least one stands in for it.
+        cdef double step_size = 1 / max(self.squares[i], 1e-200)
+        if self.is_sparse:
+            score_rows(&self.X.rows, i, 1, w, self.n_labels, scores)
         for j in range(self.n_labels):
-            if self.resting[i, j] and not search:
+            if not (search or self.is_sparse) and self.resting[i, j]:
                 continue
-            sink = Sink(DOT, w, 0)
-            self._list_row(i, j, 1, &sink)
-            slope, old = self._slope(i, j, w, sink.total), self.alphas[i, j]
+            slope, old = self._slope(i, j, w, scores), self.alphas[i, j]
             gap += mass * max(slope, 0.0) - old * slope
-            # An empty row has no curvature, and the least one stands in for it.
-            new = min(max(old + slope / max(self.squares[i], 1e-200), 0.0), mass)
-            if new != old:
-                self.alphas[i, j] = new
-                self.loss_total += new - old
-                sink = Sink(ADD, w, 0)
-                self._list_row(i, j, (new - old) * self.signs[i, j], &sink)
-                if self.constant:
-                    w[self.n_row_weights + j] += (new - old) * self.signs[i, j] * self.constant
+            self.alphas[i, j] = new = min(max(old + slope * step_size, 0.0), mass)
+            self.loss_total += new - old
+            scores[j] = change = (new - old) * self.signs[i, j]
+            moved |= change != 0
+            if self.constant:
+                w[self.n_row_weights + j] += change * self.constant
+            if not self.is_sparse and change:
+                dense_add(w + j * d, change, self.X.rows.values + i * d, d)
+        if self.is_sparse and moved:
+            add_outer_row(&self.X.rows, i, scores, self.n_labels, w)
         return gap
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         prefetch_rows(&self.X.rows, i, i + 1)
 
     cdef inline double _slope(
-        self, Py_ssize_t i, Py_ssize_t j, const double* w, double score
+        self, Py_ssize_t i, Py_ssize_t j, const double* w, const double* sparse_scores
     ) noexcept nogil:
-        """Return the dual's slope in a multiplier: 1 minus the label's margin."""
-        if self.constant:
-            score += self.constant * w[self.n_row_weights + j]
-        return 1 - self.signs[i, j] * score
-
-    cdef inline void _list_row(
-        self, Py_ssize_t i, Py_ssize_t j, double scale, Sink* sink
-    ) noexcept nogil:
+        """Return the dual's slope in a multiplier, which is 1 minus the label's margin."""
+        cdef double score = self.constant * w[self.n_row_weights + j] if self.constant else 0
         if self.is_sparse:
-            sink_strided_row(sink, j, self.n_labels, &self.X.rows, i, scale)
-        else:
-            sink_row(sink, j * self.X.rows.n_columns, &self.X.rows, i, scale)
+            return 1 - self.signs[i, j] * (score + sparse_scores[j])
+        score += row_dot(&self.X.rows, i, w + j * self.X.rows.n_columns)
+        cdef double slope = 1 - self.signs[i, j] * score
+        self.resting[i, j] = (
+            (slope < -RESTING_SLOPE) & (self.alphas[i, j] == 0)
+            | (slope > RESTING_SLOPE) & (self.alphas[i, j] == self.masses[i])
+        )
+        return slope
