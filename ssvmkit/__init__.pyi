@@ -1,3 +1,4 @@
+from . import cluster as cluster
 from . import datasets as datasets
 from . import features as features
 from . import io as io
@@ -8,6 +9,7 @@ from . import problems as problems
 from .problems.checking import check_problem as check_problem
 from .self.estimator import SELF as SELF
 from .svm.latent import LatentSSVM as LatentSSVM
+from .svm.path import regularization_path as regularization_path
 from .svm.structured import StructuredSVM as StructuredSVM
 
 __version__: str

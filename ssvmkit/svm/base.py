@@ -48,7 +48,8 @@ class BaseSSVM(BaseEstimator):
         self._check_params()
         began = time.perf_counter()
         training = Training(self.problem, X, y, sample_weight, thread_count(self.n_jobs))
-        return self._fit(training, began)
+        self._fit(training, began)
+        return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the highest-scoring output for each input, in the form of y."""
@@ -106,7 +107,7 @@ class BaseSSVM(BaseEstimator):
         check_integer("max_iter", self.max_iter)
         check_solver(self.solver)
 
-    def _fit(self, training: Training, began: float) -> Self:
+    def _fit(self, training: Training, began: float) -> Run:
         C = check_positive("C", training.auto_C() if is_auto(self.C) else self.C)
         rng = make_rng(self.random_state)
         runs: list[Run] = []
@@ -123,7 +124,7 @@ class BaseSSVM(BaseEstimator):
                 self._keep_best(runs, training, C)
                 self.converged_ = False
             raise
-        if self._keep_best(runs, training, C).failed:
+        if (best := self._keep_best(runs, training, C)).failed:
             _warn(
                 f"every start ({len(runs)}) ended in a model that predicts one class for all the "
                 f"training data. Try a larger C (it was {C:.3g}) or other starts"
@@ -135,7 +136,7 @@ class BaseSSVM(BaseEstimator):
                 f"gap of {self.duality_gap_:.3g}. "
                 + ("Raise max_iter or tol" if limited else "Scale the features, or lower C")
             )
-        return self
+        return best
 
     def _keep_best(self, runs: list[Run], training: Training, C: float) -> Run:
         best = min(runs, key=lambda run: (run.failed or np.isinf(run.objective), run.objective))

@@ -73,6 +73,11 @@ class CuttingPlane:
             w, cut = self._best
             self._best = w, Cut(cut.loss, cut.slope - change)
 
+    def set_C(self, C: float) -> None:
+        # The cuts describe the risk, which does not depend on C.
+        self.bundle.multipliers[:] *= min(1, C / self.C)
+        self.C = C
+
     def _objective(self, w: Floats, cut: Cut) -> float:
         return 0.5 * float(w @ w) + self.C * max(0.0, cut.at(w))
 

@@ -1,19 +1,21 @@
 """The latent structural SVM."""
 
 import itertools
+import time
 from collections.abc import Iterator
 from typing import Any
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from tqdm.auto import tqdm
 
-from ssvmkit._threads import thread_count
+from ssvmkit._threads import blas_threads, thread_count
 from ssvmkit._validation import Floats, Seed, check_integer, is_auto
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM, checked_start
 from ssvmkit.svm.cccp import cccp
-from ssvmkit.svm.choice import make_solver
 from ssvmkit.svm.run import Run
 from ssvmkit.svm.training import Training
 
@@ -37,6 +39,7 @@ class LatentSSVM(BaseSSVM):
         solver: "cutting-plane", "frank-wolfe", or "auto" to choose by the problem's shape.
         n_init: The number of starts; the lowest objective wins. "auto" is the problem's choice.
             A start that ends in predicting one class has failed, and is replaced.
+            Inside `joblib.parallel_config`, the starts run side by side on its back end.
         max_iter: The most CCCP rounds for each start.
         warm_start: Whether a refit has `coef_` as its only start.
         n_jobs: Threads for compiled problems; None is every core. It never changes the result.
@@ -99,32 +102,62 @@ class LatentSSVM(BaseSSVM):
         began: float,
         bar: tqdm | None,
     ) -> None:
-        risk = training.risk
-        n_init = training.problem.auto_n_init() if is_auto(self.n_init) else int(self.n_init)
-        for start in itertools.islice(self._starts(training, rng), n_init + SPARE_STARTS):
-            if start is None:
-                risk.draw_latents(rng)
-            else:
-                risk.complete(start)
-            runs.append(run := Run(np.zeros(risk.n_weights) if start is None else start, began))
-            solver = make_solver(self.solver, risk, C, rng)
-            rounds = cccp(risk, solver, run.w, C, self.tol, run.watch)
-            for last in itertools.islice(rounds, self.max_iter):
-                run.w, run.objective, run.gap, run.converged = last
-                run.record(bar)
-            run.failed = training.is_trivial(run.w)
-            if sum(not run.failed for run in runs) == n_init:
-                break
-
-    def _starts(self, training: Training, rng: np.random.Generator) -> Iterator[Floats | None]:
-        """Yield weights to start from, or None to start from initial latent values."""
-        problem = training.problem
-        if (warm := self._warm_weights(problem)) is not None:
-            yield warm
+        if (warm := self._warm_weights(training.problem)) is not None:
+            self._run(training, C, warm, rng, runs, began, bar, resume=True)
             return
-        given = False
-        for w in problem.initial_weights(training.X, training.y, training.sample_weight, rng):
-            given = True
-            yield checked_start(w, problem.n_weights_)
-        if not given:
-            yield from itertools.repeat(None) if problem.has_latents else [None]
+        n_init = training.problem.auto_n_init() if is_auto(self.n_init) else int(self.n_init)
+        # Each start has its own random stream, so it gives the same wherever it runs.
+        starts = zip(_starts(training, rng), rng.spawn(n_init + SPARE_STARTS), strict=False)
+        farm_out = training.recipe is not None and n_init > 1 and joblib.effective_n_jobs(None) > 1
+        while missing := n_init - sum(not run.failed for run in runs):
+            if not (batch := list(itertools.islice(starts, missing if farm_out else 1))):
+                break
+            if farm_out:
+                job = joblib.delayed(_run_elsewhere)
+                runs += joblib.Parallel()(job(clone(self), training.recipe, C, *s) for s in batch)
+            else:
+                self._run(training, C, *batch[0], runs, began, bar)
+
+    def _run(
+        self,
+        training: Training,
+        C: float,
+        start: Floats | None,
+        rng: np.random.Generator,
+        runs: list[Run],
+        began: float,
+        bar: tqdm | None,
+        resume: bool = False,
+    ) -> None:
+        training.start_latents(start, rng, resume)
+        runs.append(
+            run := Run(np.zeros(training.risk.n_weights) if start is None else start, began)
+        )
+        solver = training.solver(self.solver, C, rng, resume)
+        rounds = cccp(training.risk, solver, run.w, C, self.tol, run.watch)
+        for last in itertools.islice(rounds, self.max_iter):
+            run.w, run.objective, run.gap, run.converged = last
+            run.record(bar)
+        run.failed = training.is_trivial(run.w)
+
+
+def _starts(training: Training, rng: np.random.Generator) -> Iterator[Floats | None]:
+    """Yield weights to start from, or None to start from initial latent values."""
+    problem, given = training.problem, False
+    for w in problem.initial_weights(training.X, training.y, training.sample_weight, rng):
+        given = True
+        yield checked_start(w, problem.n_weights_)
+    if not given:
+        yield from itertools.repeat(None) if problem.has_latents else [None]
+
+
+def _run_elsewhere(
+    model: LatentSSVM, recipe: Any, C: float, start: Floats | None, rng: np.random.Generator
+) -> Run:
+    """Run one start in a joblib worker."""
+    began = time.perf_counter()
+    runs: list[Run] = []
+    with blas_threads(1):
+        training = Training(*recipe, n_threads=thread_count(model.n_jobs))
+        model._run(training, C, start, rng, runs, began, None)
+    return runs[0]

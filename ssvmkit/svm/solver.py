@@ -31,3 +31,6 @@ class Solver(Protocol):
 
     def shift_truth(self, change: Floats) -> None:
         """Take note that `risk.complete` has returned `change`."""
+
+    def set_C(self, C: float) -> None:
+        """Change C for the next solve."""

@@ -8,7 +8,6 @@ from tqdm.auto import tqdm
 from ssvmkit._validation import Seed
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM
-from ssvmkit.svm.choice import make_solver
 from ssvmkit.svm.run import Run
 from ssvmkit.svm.training import Training
 
@@ -80,7 +79,7 @@ class StructuredSVM(BaseSSVM):
     ) -> None:
         w = self._warm_weights(training.problem)
         runs.append(run := Run(np.zeros(training.risk.n_weights) if w is None else w, began))
-        solver = make_solver(self.solver, training.risk, C, rng)
+        solver = training.solver(self.solver, C, rng, resume=w is not None)
         for progress in itertools.islice(solver.iterate(run.w, self.tol), self.max_iter):
             run.watch(progress)
             run.record(bar)

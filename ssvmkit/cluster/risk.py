@@ -1,0 +1,101 @@
+"""A risk that is a sum over shards. Only w and one cut a shard travel."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssvmkit._threads import thread_count
+from ssvmkit._validation import Floats
+from ssvmkit.cluster.shards import Shard, Shards
+from ssvmkit.problems.base import Problem
+from ssvmkit.problems.fitting import checked_data
+from ssvmkit.svm.risk import Cut, Risk
+from ssvmkit.svm.training import make_risk
+
+
+class _Latents(NamedTuple):
+    """Where the present latent values came from, so that a new worker can find them again."""
+
+    version: int
+    w: Floats | None = None
+    seed: int | None = None
+
+
+class _Part:
+    """One shard's risk, on its worker.
+
+    Dask may lose it, copy it or repeat a task. So every call says which latent values it
+    expects, and a part that holds others computes them first.
+    """
+
+    def __init__(self, shard: Shard, setup: "Setup", index: int) -> None:
+        self.shard, self.setup, self.index = shard, setup, index
+        self._risk: Risk | None = None
+        self._version = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Part, (self.shard, self.setup, self.index)
+
+    def cut(self, options: tuple[_Latents, Floats]) -> Cut:
+        latents, w = options
+        return self._risk_with(latents).cut(w)
+
+    def complete(self, options: tuple[_Latents, _Latents]) -> Floats:
+        before, after = options
+        assert after.w is not None
+        change = self._risk_with(before).complete(after.w)
+        self._version = after.version
+        return change
+
+    def _risk_with(self, latents: _Latents) -> Risk:
+        if self._risk is None:
+            problem, factors, n_jobs = self.setup
+            X, y = checked_data(problem, *self.shard[:2])
+            if factors is None:
+                weights = problem.example_weights(y, self.shard[2])
+            else:
+                weights = self.shard[2] * [factors[label] for label in self.shard[1]]
+            self._risk = make_risk(problem, X, y, weights, thread_count(n_jobs))
+        if self._version != latents.version:
+            if latents.w is not None:
+                self._risk.complete(latents.w)
+            elif latents.seed is not None:
+                self._risk.draw_latents(np.random.default_rng([latents.seed, self.index]))
+            self._version = latents.version
+        return self._risk
+
+
+class Setup(NamedTuple):
+    problem: Problem
+    class_factors: dict[Any, float] | None
+    n_jobs: int | None
+
+
+class ShardedRisk:
+    def __init__(self, shards: Shards, setup: Setup) -> None:
+        self.n_weights, self.exact = setup.problem.n_weights_, setup.problem.exact_argmax
+        self._shards = shards
+        self._parts = shards.submit(
+            _make_part, shards.futures, [(setup, i) for i in range(len(shards.futures))]
+        )
+        self._versions = itertools.count(1)
+        self._latents = _Latents(0)
+
+    def cut(self, w: Floats) -> Cut:
+        losses, slopes = zip(*self._on_each(_Part.cut, (self._latents, w)), strict=True)
+        return Cut(sum(losses), np.sum(slopes, axis=0))
+
+    def complete(self, w: Floats) -> Floats:
+        before, self._latents = self._latents, _Latents(next(self._versions), w)
+        return np.sum(self._on_each(_Part.complete, (before, self._latents)), axis=0)
+
+    def draw_latents(self, rng: np.random.Generator) -> None:
+        self._latents = _Latents(next(self._versions), seed=int(rng.integers(2**63)))
+
+    def _on_each(self, method: Any, options: Any) -> list[Any]:
+        return self._shards.gather(method, self._parts, [options] * len(self._parts))
+
+
+def _make_part(shard: Shard, options: tuple[Setup, int]) -> _Part:
+    return _Part(shard, *options)
