@@ -19,7 +19,6 @@ from ssvmkit.problems import PairwiseRanking, PrecisionAtK
 
 REAL = ["letor3_ohsumed", "letor4_mq2008"]
 SIZES = [200, 10_000, 100_000]
-DEPTHS = (1, 3, 5, 10)
 SCRATCH = tempfile.TemporaryDirectory()
 
 
@@ -165,33 +164,6 @@ def top_k_fit(size):
         objective,
         "objective",
     )
-
-
-def tuned_precision(name, estimator, n_threads):
-    """Return the test P@k at each depth over LETOR's five folds, with C chosen on validation."""
-    parts = io.read_letor(*(data_folder(name) / f"S{part}.txt" for part in range(1, 6)))
-    results = np.zeros((5, len(DEPTHS)))
-    for fold, depth in np.ndindex(results.shape):
-        *training, validation, test = parts[fold:] + parts[:fold]
-        X, y = ([entry for part in training for entry in part[side]] for side in (0, 1))
-        k = DEPTHS[depth]
-        C = estimator(k).fit(X, y).C_
-        models = [
-            estimator(k).set_params(C=C * factor, n_jobs=n_threads).fit(X, y)
-            for factor in (0.1, 0.3, 1, 3, 10)
-        ]
-        on_validation, on_test = (
-            [metrics.precision_at_k(grades, model.predict(documents), k) for model in models]
-            for documents, grades, _ in (validation, test)
-        )
-        results[fold, depth] = on_test[np.argmax(on_validation)]
-    return results.mean(axis=0)
-
-
-@case("PrecisionAtK, five folds with C tuned", REAL[:1])
-def five_folds(name):
-    run = functools.partial(tuned_precision, name, lambda k: LatentSSVM(PrecisionAtK(k)))
-    return Match(run, quality=np.mean, quality_name="mean of P@1, 3, 5, 10")
 
 
 def against_numpy(method, X, finish):

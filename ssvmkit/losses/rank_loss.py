@@ -19,15 +19,16 @@ class _PairLoss(OrderLoss):
 
     _signs_only: bool
 
-    def __init__(self, normalize: bool = True, weigh_by_count: bool = True) -> None:
+    def __init__(self, normalize: bool = True, weigh_by_pairs: bool = True) -> None:
         self.normalize = normalize
-        self.weigh_by_count = weigh_by_count
+        self.weigh_by_pairs = weigh_by_pairs
 
     def example_weights(self, Y: Floats, sample_weight: Floats) -> Floats:
-        if not (self.normalize and self.weigh_by_count and Y.shape[1] > MAX_EXACT_ITEMS):
+        if not (self.normalize and self.weigh_by_pairs and Y.shape[1] > MAX_EXACT_ITEMS):
             return sample_weight
-        counts = np.maximum(Y.shape[1] - np.isnan(Y).sum(axis=1), 1)
-        return sample_weight * (counts / counts.mean())
+        counts = Y.shape[1] - np.isnan(Y).sum(axis=1)
+        n_pairs = np.maximum(counts * (counts - 1) / 2, 1)
+        return sample_weight * (n_pairs / n_pairs.mean())
 
     def _totals(self, truth: Rankings) -> Floats:
         """Return each truth's sum of gamma."""
@@ -124,9 +125,9 @@ class RankLoss(_PairLoss):
     Args:
         normalize: Whether to divide by sum_ij max(0, r_i - r_j), so that the best order has
             loss 0, a random one 1/2 and the worst 1.
-        weigh_by_count: Whether, with `normalize` and over 16 items, training weighs each example
-            by its number of ratings. Otherwise a pair from someone with 20 ratings counts as much
-            as 100 pairs from someone with 200, and the estimates are much noisier. False is the
+        weigh_by_pairs: Whether, with `normalize` and over 16 items, training weighs each example
+            by its number of rated pairs. Otherwise a pair from someone with 20 ratings counts as
+            100 pairs from someone with 200, and the estimates are much noisier. False is the
             paper's estimator, which stays consistent even if light raters have other tastes.
     """
 
@@ -171,7 +172,7 @@ class Kendall(_PairLoss):
     Args:
         normalize: Whether to divide by the number of pairs that the truth orders. For complete
             orders that gives (1 - tau) / 2.
-        weigh_by_count: As in `RankLoss`.
+        weigh_by_pairs: As in `RankLoss`.
     """
 
     _signs_only = True

@@ -1,0 +1,52 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from ssvmkit import SELF, datasets
+from ssvmkit.losses import NDCG, Footrule, Kendall, PrecisionAtK, RankLoss
+
+
+@pytest.mark.parametrize("n_items", [8, 24])
+@pytest.mark.parametrize(
+    "loss", [RankLoss(), Kendall(), Footrule(), PrecisionAtK(3, threshold=3), NDCG(5)], ids=repr
+)
+def test_inputs_help_and_risks_follow_the_weights(loss, n_items):
+    density = 1 if isinstance(loss, Footrule) else 0.7
+    X, Y = datasets.make_ratings(160, n_items, 2, density=density, random_state=0)
+    model = SELF(loss, kernel="linear").fit(X[:100], Y[:100])
+    constant = loss.decode(np.ones((1, 100)), Y[:100])
+    assert -model.score(X[100:], Y[100:]) < 0.9 * loss.table(Y[100:], constant).mean()
+
+    model.set_params(fit_intercept=False).fit(X[:100], Y[:100])
+    orders = pickle.loads(pickle.dumps(model)).predict(X[100:])
+    expected = (model.weights(X[100:]) @ loss.table(Y[:100], orders)).diagonal()
+    np.testing.assert_allclose(model.predict_risk(X[100:], orders), expected, atol=1e-9)
+
+
+def test_score_orders_the_rated_items():
+    X, Y = datasets.make_ratings(60, 30, random_state=0)
+    Y[:2] = np.nan
+    model = SELF(RankLoss(), gamma=0.1).fit(X, Y)
+    orders = model.predict(X, items=[np.flatnonzero(row > 0) for row in Y])
+    np.testing.assert_array_equal(np.isnan(orders), np.isnan(Y))
+    assert model.score(X, Y) == pytest.approx(-RankLoss().paired(Y, orders).mean())
+
+
+def test_long_partial_rankings_weigh_by_their_pairs():
+    Y = np.ones((3, 20))
+    Y[1, 5:] = Y[2] = np.nan
+    weights = RankLoss().example_weights(Y, np.array([1.0, 2.0, 1.0]))
+    np.testing.assert_allclose(weights / weights[2], [190, 20, 1])
+    assert RankLoss(weigh_by_pairs=False).example_weights(Y, np.ones(3)).tolist() == [1, 1, 1]
+
+
+def test_movielens_is_as_good_as_shrunk_means(data_folder):
+    folder = data_folder("ml-100k")
+    if not (folder / "u.data").exists():
+        pytest.skip("the ml-100k folder has no ratings")
+    data = datasets.fetch_movielens(data_home=folder.parent, download=False)
+    train, test = data.y[300:], data.y[:300]
+    means = (np.nansum(train, axis=0) + 35) / (np.sum(train > 0, axis=0) + 10)
+    model = SELF(RankLoss(), kernel="linear").fit(data.X[300:], train)
+    assert -model.score(data.X[:300], test) < RankLoss().table(test, means[None]).mean() + 0.005
