@@ -1,9 +1,11 @@
 """The nodes of a chain or graph: their scores, their loss and their features."""
 
 from libc.math cimport INFINITY
+from libc.string cimport memset
 
 from ssvmkit._ext.lanes cimport score_rows
-from ssvmkit._ext.sink cimport sink_strided_row
+from ssvmkit._ext.rows cimport add_outer_row, prefetch_rows
+from ssvmkit._ext.sink cimport ADD, DOT, sink_strided_row
 
 import numpy as np
 
@@ -97,3 +99,55 @@ cdef class LabellingOracle(Oracle):
                 sink_strided_row(sink, code[v], n, &self.nodes.rows, first + v, scale)
                 sink_strided_row(sink, other[v], n, &self.nodes.rows, first + v, -scale)
         self.list_pairs(i, code, other, scale, sink)
+
+    cdef void dot_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        const double* vector, double* dots, void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t a, v, first = self.starts[i], size = self.starts[i + 1] - first
+        cdef double* scores = <double*>scratch
+        cdef Sink sink
+        for a in range(n):
+            sink = Sink(DOT, <double*>vector, 0)
+            self.list_pairs(i, codes + a * size, other, 1, &sink)
+            dots[a] = sink.total
+        for v in range(size):
+            if _any_differs(codes + v, n, size, other[v]):
+                score_rows(&self.nodes.rows, first + v, 1, vector, self.n_states, scores)
+                for a in range(n):
+                    dots[a] += scores[codes[a * size + v]] - scores[other[v]]
+
+    cdef void add_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        double* vector, const double* scales, void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t a, v, first = self.starts[i], size = self.starts[i + 1] - first
+        cdef double* totals = <double*>scratch
+        cdef double scale, taken
+        cdef Sink sink = Sink(ADD, vector, 0)
+        for a in range(n):
+            if scales[a] != 0:
+                self.list_pairs(i, codes + a * size, other, scales[a], &sink)
+        for v in range(size):
+            if _any_differs(codes + v, n, size, other[v]):
+                memset(totals, 0, self.n_states * sizeof(double))
+                taken = 0
+                for a in range(n):
+                    scale = scales[a] * (codes[a * size + v] != other[v])
+                    totals[codes[a * size + v]] += scale
+                    taken += scale
+                totals[other[v]] = -taken
+                add_outer_row(&self.nodes.rows, first + v, totals, self.n_states, vector)
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        prefetch_rows(&self.nodes.rows, self.starts[i], self.starts[i + 1])
+
+
+cdef inline bint _any_differs(
+    const int32_t* states, Py_ssize_t n, Py_ssize_t stride, int32_t state
+) noexcept nogil:
+    cdef Py_ssize_t a
+    cdef int32_t bits = 0
+    for a in range(n):
+        bits |= states[a * stride] ^ state
+    return bits != 0
