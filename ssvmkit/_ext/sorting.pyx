@@ -33,6 +33,8 @@ cdef void _merge_sort(Scored* items, Py_ssize_t n, Scored* spare) noexcept nogil
         return
     _merge_sort(items, half, spare)
     _merge_sort(items + half, n - half, spare)
+    if items[half - 1].score >= items[half].score:  # as in a long tie
+        return
     memcpy(spare, items, half * sizeof(Scored))
     while left < half and right < n:
         from_right = items[right].score > spare[left].score
