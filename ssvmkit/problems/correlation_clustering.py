@@ -9,7 +9,7 @@ from ssvmkit._ext.clustering_oracle import ClusteringOracle
 from ssvmkit._partitions import as_clusters
 from ssvmkit._threads import thread_count
 from ssvmkit._validation import Codes, Floats, require_memory
-from ssvmkit.problems.pair_problem import PairProblem, clusters_of, mean_square_norm
+from ssvmkit.problems.pair_problem import PairProblem, clusters_of, unit_C
 from ssvmkit.problems.pairs import PairStack, count_items
 
 # Per thread and squared item: the scores, affinities, gains of merging and their quadtree.
@@ -37,8 +37,7 @@ class CorrelationClustering(PairProblem):
     exact_argmax = False
 
     def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
-        n_items = max(float(sample_weight @ X.n_items), 1e-300)
-        return 10 / np.sqrt(n_items) / mean_square_norm(X, sample_weight)
+        return 4 * unit_C(X, sample_weight)
 
     def oracle(self, X: PairStack, y: Any = None) -> ClusteringOracle:
         n_items = max(X.n_items)

@@ -84,7 +84,15 @@ def clusters_of(n_items: int, ids: Any, name: str) -> Codes:
     return clusters
 
 
-def mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
+def unit_C(X: PairStack, sample_weight: Floats) -> float:
+    """Return 1 / (sqrt(items) * mean |row|^2), of which `C="auto"` is a multiple.
+
+    So the model does not depend on the features' scale, and more data is regularised less.
+    """
+    return float((sample_weight @ X.n_items or 1) ** -0.5) / _mean_square_norm(X, sample_weight)
+
+
+def _mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
     """Return the weighted mean of |row|^2 over all pairs, or 1 if that is 0."""
     rows, _, sizes, all_kinds = X.distinct
     counts = np.concatenate(

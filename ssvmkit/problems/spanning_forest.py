@@ -7,7 +7,7 @@ import numpy as np
 from ssvmkit._ext.forest import ForestOracle, forest_loss, spanning_forest
 from ssvmkit._partitions import as_clusters, chain_links
 from ssvmkit._validation import Codes, Floats
-from ssvmkit.problems.pair_problem import PairProblem, clusters_of, mean_square_norm
+from ssvmkit.problems.pair_problem import PairProblem, clusters_of, unit_C
 from ssvmkit.problems.pairs import Pairs, PairStack, as_edges, count_items, find_pairs
 
 
@@ -38,8 +38,7 @@ class SpanningForest(PairProblem):
         return _Reachable(X, super().check_outputs(X, y))
 
     def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
-        n_items = max(float(sample_weight @ X.n_items), 1e-300)
-        return 150 / np.sqrt(n_items) / mean_square_norm(X, sample_weight)
+        return 150 * unit_C(X, sample_weight)
 
     def oracle(self, X: PairStack, y: Any = None) -> ForestOracle:
         return ForestOracle(X, y, self._cost())
