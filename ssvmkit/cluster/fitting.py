@@ -16,7 +16,7 @@ def fit(model: Model, shards: Iterable[Any], client: Any, *, sample_size: int = 
     """Fit a model on data that stay on the workers of a Dask cluster.
 
     Args:
-        model: A `StructuredSVM`, a `LatentSSVM`, or a `SELF` with `n_components` or a linear kernel.
+        model: An SVM, or a `SELF` with `n_components` or a linear kernel.
         shards: Dask futures or delayed values, each an `(X, y)` or an `(X, y, sample_weight)`.
             If a worker is lost, Dask computes its shards again and the fit goes on.
         client: The `distributed.Client`.

@@ -11,6 +11,7 @@ from ssvmkit._validation import Codes, Floats, count_examples, object_array
 from ssvmkit.problems.base import Problem
 
 _DEFINING_METHODS = ("joint_feature", "loss", "argmax", "complete")
+_BATCH_METHODS = ("predict", "predict_latent", "score", "is_trivial")
 
 
 class CompiledProblem(Problem):
@@ -23,6 +24,15 @@ class CompiledProblem(Problem):
     """
 
     has_latents = False
+    runs_compiled = True
+
+    def __init_subclass__(cls) -> None:
+        # A subclass that redefines the problem in Python no longer matches its parent's oracle.
+        author = next(kind for kind in cls.__mro__ if "oracle" in vars(kind) or _is_ours(kind))
+        cls.runs_compiled = all(getattr(cls, n) is getattr(author, n) for n in _DEFINING_METHODS)
+        for name in () if cls.runs_compiled else _BATCH_METHODS:
+            if _is_ours(getattr(cls, name)):
+                setattr(cls, name, getattr(Problem, name))
 
     def oracle(self, X: Any, y: Any = None) -> Oracle:
         """Bind the compiled problem to checked inputs, and to checked outputs for training."""
@@ -98,17 +108,8 @@ class CompiledProblem(Problem):
         return X, Passes(self.oracle(X, outputs), exact=self.exact_argmax)
 
 
-def runs_compiled(problem: Problem) -> bool:
-    """Whether the oracle is the whole problem: no subclass has redefined a part in Python."""
-    if not isinstance(problem, CompiledProblem):
-        return False
-    kind = type(problem)
-    author = next(
-        parent
-        for parent in kind.__mro__
-        if "oracle" in vars(parent) or parent.__module__.startswith("ssvmkit.")
-    )
-    return all(getattr(kind, name) is getattr(author, name) for name in _DEFINING_METHODS)
+def _is_ours(thing: Any) -> bool:
+    return bool(thing.__module__.startswith("ssvmkit."))
 
 
 def _as_weights(w: Any) -> Floats:

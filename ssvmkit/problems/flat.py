@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ssvmkit._ext.rows import Matrix
-from ssvmkit.problems.stacked import _first_fault
+from ssvmkit.problems.stacked import first_fault
 
 
 def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") -> Any:
@@ -27,7 +27,7 @@ def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") 
         raise ValueError(f"X must have fewer than 2**31 columns, got {X.shape[1]}")
     elif not _has_valid_rows(X):
         raise ValueError("the CSR matrix X is malformed: its indptr does not fit its data")
-    if (fault := _first_fault(X)) is not None:
+    if (fault := first_fault(X)) is not None:
         raise ValueError(f"example {fault[0]}: its row of X {fault[1]}")
     return X
 

@@ -13,7 +13,7 @@ from ssvmkit._ext.distinct import distinct_rows
 from ssvmkit._ext.row_scores import row_scores
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._validation import Codes, Floats, as_examples, check_integer, require_memory
-from ssvmkit.problems.stacked import Stacked, _as_matrix
+from ssvmkit.problems.stacked import Stacked, as_matrix
 
 MAX_PAIRS = 2**31 - 1
 # Below this many rows, looking for repeats costs more than it saves.
@@ -67,7 +67,7 @@ class PairStack:
         self.matrices: list[Any] = []
         for i, x in enumerate(self.examples):
             name = f"example {i}"
-            matrix = _as_matrix(x.features if isinstance(x, Pairs) else x, f"{name}: features")
+            matrix = as_matrix(x.features if isinstance(x, Pairs) else x, f"{name}: features")
             n_items, edges = _items_and_edges(x, matrix.shape[0], name)
             self.n_items.append(n_items)
             self.edges.append(edges)

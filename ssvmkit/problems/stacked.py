@@ -1,12 +1,14 @@
 """Validation of numeric features, and their layout as one matrix for the kernels."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ssvmkit._ext.faults import first_fall, first_not_finite, first_outside
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._validation import as_examples, require_memory
 
@@ -18,11 +20,12 @@ class Stacked:
     """
 
     def __init__(self, examples: Sequence[Any], what: str = "features") -> None:
-        self.examples = [_as_matrix(x, f"example {i}: {what}") for i, x in enumerate(examples)]
+        self.examples = [as_matrix(x, f"example {i}: {what}") for i, x in enumerate(examples)]
         if not self.examples:
             raise ValueError("X is empty: expected at least one example")
-        self.sizes = np.array([x.shape[0] for x in self.examples], dtype=np.int64)
-        self.starts = np.concatenate([[0], np.cumsum(self.sizes)])
+        sizes = [x.shape[0] for x in self.examples]
+        self.sizes = np.array(sizes, dtype=np.int64)
+        self.starts = np.array([0, *itertools.accumulate(sizes)], dtype=np.int64)
         self.n_features: int = self.examples[0].shape[1]
         for i, x in enumerate(self.examples):
             if x.shape[1] != self.n_features:
@@ -31,7 +34,7 @@ class Stacked:
                     f"but those of example 0 have {self.n_features}"
                 )
         self.matrix = _stack(self.examples)
-        if (fault := _first_fault(self.matrix)) is not None:
+        if (fault := first_fault(self.matrix)) is not None:
             i = int(np.searchsorted(self.starts, fault[0], side="right")) - 1
             raise ValueError(f"example {i}: row {fault[0] - self.starts[i]} of {what} {fault[1]}")
 
@@ -58,7 +61,7 @@ def stack_examples(X: Any, n_features: int | None = None) -> Stacked:
     return stacked
 
 
-def _as_matrix(x: Any, name: str) -> Any:
+def as_matrix(x: Any, name: str) -> Any:
     is_sparse = type(x) is not np.ndarray and sparse.issparse(x)
     if not is_sparse:
         try:
@@ -81,6 +84,8 @@ def _stack(matrices: list[Any]) -> Any:
         require_memory(n_bytes, "A float64 copy of the features", "pass them as CSR matrices")
         stacked = np.empty((sum(map(len, matrices)), matrices[0].shape[1]))
         return np.concatenate(matrices, out=stacked)
+    if len(matrices) == 1 and matrices[0].dtype == np.float64 and _is_tidy(matrices[0]):
+        return matrices[0]
     parts = [sparse.csr_array(x) if type(x) is np.ndarray else x for x in matrices]
     lengths = np.concatenate([x.indptr[1:] - x.indptr[:-1] for x in parts])
     if lengths.min(initial=0) < 0 or any(x.indptr[0] or x.indptr[-1] > x.data.size for x in parts):
@@ -97,18 +102,27 @@ def _stack(matrices: list[Any]) -> Any:
     )
 
 
-def _first_fault(matrix: Any) -> tuple[int, str] | None:
+def _is_tidy(matrix: Any) -> bool:
+    """Whether a CSR matrix's rows cover exactly its stored entries, in order."""
+    starts = matrix.indptr
+    return bool(
+        len(starts) == matrix.shape[0] + 1
+        and starts[0] == 0
+        and starts[-1] == len(matrix.data) == len(matrix.indices)
+        and first_fall(starts.ravel()) < 0
+    )
+
+
+def first_fault(matrix: Any) -> tuple[int, str] | None:
     """Return the first row that no kernel may see, and what is wrong with it."""
     if not sparse.issparse(matrix):
-        if np.isfinite(matrix).all():
-            return None
-        return int(np.argmin(np.isfinite(matrix).all(axis=1))), "contains NaN or infinity"
+        entry = first_not_finite(matrix.ravel())
+        return None if entry < 0 else (entry // matrix.shape[1], "contains NaN or infinity")
     columns, n_columns = matrix.indices, matrix.shape[1]
-    if columns.size and not 0 <= columns.min() <= columns.max() < n_columns:
-        entry = np.argmax((columns < 0) | (columns >= n_columns))
+    if (entry := first_outside(columns.ravel(), n_columns)) >= 0:
         fault = f"has column index {columns[entry]}, outside 0 to {n_columns - 1}"
-    elif not np.isfinite(matrix.data).all():
-        entry, fault = np.argmin(np.isfinite(matrix.data)), "contains NaN or infinity"
+    elif (entry := first_not_finite(matrix.data.ravel())) >= 0:
+        fault = "contains NaN or infinity"
     else:
         return None
     return int(np.searchsorted(matrix.indptr, entry, side="right")) - 1, fault

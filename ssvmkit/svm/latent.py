@@ -158,6 +158,7 @@ def _run_elsewhere(
     began = time.perf_counter()
     runs: list[Run] = []
     with blas_threads(1):
-        training = Training(*recipe, n_threads=thread_count(model.n_jobs))
+        problem, X, y, sample_weight = recipe
+        training = Training(problem, X, y, sample_weight, thread_count(model.n_jobs))
         model._run(training, C, start, rng, runs, began, None)
     return runs[0]

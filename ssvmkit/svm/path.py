@@ -26,7 +26,7 @@ def regularization_path(
     follows one local minimum: it tries its starts only until one of them has not failed.
 
     Args:
-        model: A `StructuredSVM` or `LatentSSVM`, whose other parameters are used. It is not changed.
+        model: A `StructuredSVM` or `LatentSSVM` with the other parameters. It is not changed.
         X: Inputs, as for `fit`.
         y: Outputs, as for `fit`.
         Cs: The values of C, in any order.

@@ -7,7 +7,7 @@ import numpy as np
 
 from ssvmkit._validation import Floats, check_sample_weight, count_examples
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.compiled import CompiledProblem, runs_compiled
+from ssvmkit.problems.compiled import CompiledProblem
 from ssvmkit.problems.fitting import fitted_copy
 from ssvmkit.svm.choice import make_solver
 from ssvmkit.svm.python_risk import PythonRisk
@@ -70,6 +70,6 @@ def example_weights(problem: Problem, X: Any, y: Any, sample_weight: Any) -> Flo
 
 
 def make_risk(problem: Problem, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> Risk:
-    if isinstance(problem, CompiledProblem) and runs_compiled(problem):
+    if isinstance(problem, CompiledProblem) and problem.runs_compiled:
         return CompiledRisk(problem, X, y, sample_weight, n_threads)
     return PythonRisk(problem, X, y, sample_weight)

@@ -171,6 +171,14 @@ def test_a_method_overridden_in_python_is_used(data):
     X, y = data[0][:12], data[1][:12]
     model = LatentSSVM(Costly(6, class_weight=None), C=0.05, n_init=1).fit(X, y)
     assert model.objective_ == pytest.approx(objective(model.problem_, model.coef_, X, y, 0.05))
+    assert model.score(X, y) == -2 * np.mean(model.predict(X) != y)
+
+    class Contrary(Motif):
+        def argmax(self, w, x, y_true=None):
+            return super().argmax(w, x, y_true) if y_true is not None else (len(x) % 2, None)
+
+    model = LatentSSVM(Contrary(6), n_init=1).fit(X, y)
+    assert model.predict(X).tolist() == [len(x) % 2 for x in X]
 
 
 @pytest.mark.parametrize(
