@@ -155,6 +155,16 @@ def nystroem(n):
     )
 
 
+@case("SELF Nystroem, 1,000 landmarks", ["a million rows"])
+def nystroem_million(_):
+    X, Y, X_test, Y_test = histograms(10**6, 1000)
+    return Match(
+        lambda n_jobs: fixed(losses.Hellinger(), n_jobs, n_components=1000).fit(X, Y),
+        quality=lambda model: -model.score(X_test, Y_test),
+        quality_name="Hellinger",
+    )
+
+
 @case("SELF linear kernel", [100, 20_000, 200_000])
 def linear(n):
     X, Y, X_test, Y_test = histograms(n, 1000)

@@ -11,9 +11,10 @@ from ssvmkit._params import Component
 from ssvmkit._threads import thread_count
 from ssvmkit._validation import Floats, Ints, count_examples
 from ssvmkit.losses.decoder import Decoder
-from ssvmkit.losses.outputs import Outputs, as_outputs, hashable
+from ssvmkit.losses.outputs import Outputs, as_outputs, hashable, reject_rows
 
 PAIRS_AT_ONCE = 2**14
+LARGEST_WEIGHT = 1e100
 
 
 class Loss(Component):
@@ -197,6 +198,7 @@ def _check_alpha(alpha: Any, n_outputs: int) -> Floats:
         raise ValueError(
             f"alpha must have shape (rows, {n_outputs}), one column per output, got {alpha.shape}"
         )
-    if (rows := np.flatnonzero(~np.isfinite(alpha).all(axis=1))).size:
-        raise ValueError(f"alpha must be finite, but alpha[{rows[0]}] has NaN or infinity")
+    # One quick product shows whether there is anything to look for.
+    if not np.isfinite(np.vdot(alpha, alpha)):
+        reject_rows(~(abs(alpha) < LARGEST_WEIGHT), alpha, "alpha", "be finite and below 1e100")
     return alpha

@@ -87,7 +87,7 @@ class Decoder:
         if candidates is None:
             if self.candidates is not None:
                 return self.candidates, self.costs
-            candidates = self.outputs[self.loss.default_candidates(self.outputs)]
+            candidates = self.outputs
         candidates = self.check_candidates(candidates)
         return candidates, self.cost_columns(candidates, n_threads)
 

@@ -14,7 +14,7 @@ SYMMETRY_TOLERANCE = 1e-5
 
 def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
     """Return X as an array or CSR matrix with an example per row; note or check its width."""
-    if callable(kernel.function):
+    if callable(kernel.function) and not getattr(kernel.function, "requires_vector_input", False):
         X = as_examples("X", X)
         if not count_examples(X):
             raise ValueError("X must hold at least one example, got 0")

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ssvmkit import SELF
-from ssvmkit.losses import Absolute, CostMatrix, Hellinger, Huber, Loss, Squared, ZeroOne
+from ssvmkit.losses import Absolute, CostMatrix, Hellinger, Huber, Kendall, Loss, Squared, ZeroOne
 from tests.decoding import costs
 
 rng = np.random.default_rng(0)
@@ -149,7 +149,7 @@ class Mean(Loss):
 
 @pytest.mark.parametrize(
     ("loss", "Y"),
-    [(ZeroOne(), LABELS), (Squared(), y), (Huber(), y), (Hellinger(), HISTOGRAMS), (Mean(), y)],
+    [(ZeroOne(), LABELS), (Squared(), y), (Huber(), y), (Hellinger(), HISTOGRAMS), (Mean(), y), (Kendall(), X.argsort().argsort() + 1)],
 )
 @pytest.mark.parametrize("options", [{}, {"kernel": "linear"}])
 def test_risks_and_k_best_equal_the_weighted_sum(loss, Y, options):
@@ -242,6 +242,8 @@ def test_bad_requests():
         model.predict_k_best(X, 4)
     with pytest.raises(ValueError, match=r"alpha must have shape \(rows, 40\)"):
         ZeroOne().decode(np.ones(40), LABELS)
+    with pytest.raises(ValueError, match=r"alpha\[1\] must be finite"):
+        ZeroOne().decode([[1, 2], [np.nan, 0]], [0, 1])
 
 
 def test_a_kernel_matrix_that_cannot_fit_is_refused():

@@ -45,7 +45,7 @@ def test_other_ways_to_give_a_kernel():
     K, K_new = rbf_kernel(X[:40], gamma=2.0), rbf_kernel(X_NEW, X[:40], gamma=2.0)
     ways = [
         ({"kernel": "precomputed"}, K, K_new),
-        ({"kernel": RBF(0.5)}, X[:40], X_NEW),
+        ({"kernel": RBF(0.5)}, X[:40].tolist(), X_NEW),
         (
             {"kernel": lambda a, b, g: np.exp(-g * sum((a - b) ** 2)), "kernel_params": {"g": 2}},
             X[:40],
