@@ -1,0 +1,1 @@
+"""The course: eight notebooks, and the generator of the students' copies."""

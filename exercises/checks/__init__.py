@@ -1,0 +1,1 @@
+"""The checks of the notebooks, a module for each. Keep this folder beside them."""
