@@ -12,7 +12,7 @@ from ssvmkit._ext.blocks cimport Blocks
 from ssvmkit._ext.lanes cimport score_rows
 from ssvmkit._ext.oracle cimport Oracle
 from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows
-from ssvmkit._ext.simd cimport prefetch
+from ssvmkit._ext.simd cimport prefetch_bytes
 
 import numpy as np
 
@@ -98,7 +98,7 @@ cdef class ClassBlocks(Blocks):
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         prefetch_rows(&self.X.rows, i, i + 1)
-        prefetch(&self.alphas[i, 0], 8 * self.n_classes + 64)
+        prefetch_bytes(&self.alphas[i, 0], 8 * self.n_classes + 64)
 
     cdef double _score(self, Py_ssize_t i, const double* w, double* score) noexcept nogil:
         """Write each class's score, and return the best."""

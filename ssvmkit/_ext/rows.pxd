@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from ssvmkit._ext.simd cimport dense_dot, outer_add, prefetch
+from ssvmkit._ext.simd cimport dense_dot, outer_add, prefetch_bytes
 
 cdef struct Rows:
     Py_ssize_t n_rows
@@ -55,9 +55,9 @@ cdef inline void add_outer_row(
 cdef inline void prefetch_rows(const Rows* rows, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
     """Start loading the rows from `first` up to `end`."""
     if rows.starts == NULL:
-        prefetch(rows.values + first * rows.n_columns, 8 * (end - first) * rows.n_columns)
+        prefetch_bytes(rows.values + first * rows.n_columns, 8 * (end - first) * rows.n_columns)
         return
     cdef int64_t count = rows.starts[end] - rows.starts[first]
-    prefetch(rows.columns + rows.starts[first], 4 * count)
+    prefetch_bytes(rows.columns + rows.starts[first], 4 * count)
     if rows.values != NULL:
-        prefetch(rows.values + rows.starts[first], 8 * count)
+        prefetch_bytes(rows.values + rows.starts[first], 8 * count)

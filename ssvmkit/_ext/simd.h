@@ -59,7 +59,7 @@ SSVM_CLONES static void outer_add(double *w, ptrdiff_t n, const double *scales,
 }
 
 /* Start loading memory that will soon be read. Past 2 KB, the processor sees the pattern itself. */
-static inline void prefetch(const void *start, ptrdiff_t n_bytes) {
+static inline void prefetch_bytes(const void *start, ptrdiff_t n_bytes) {
     for (ptrdiff_t k = 0; k < n_bytes && k < 2048; k += 64) PREFETCH_LINE((const char *)start + k);
 }
 

@@ -7,4 +7,4 @@ cdef extern from "simd.h" nogil:
         double* w, Py_ssize_t n, const double* scales, const double* values,
         const int32_t* columns, Py_ssize_t count,
     ) noexcept
-    void prefetch(const void* start, Py_ssize_t n_bytes) noexcept
+    void prefetch_bytes(const void* start, Py_ssize_t n_bytes) noexcept

@@ -17,7 +17,7 @@ from ssvmkit._ext.planes cimport (
     relocate,
     remove_plane,
 )
-from ssvmkit._ext.simd cimport dense_dot, prefetch
+from ssvmkit._ext.simd cimport dense_dot, prefetch_bytes
 from ssvmkit._ext.sink cimport ADD, CLEAR, DOT, Sink, SinkMode
 
 import numpy as np
@@ -177,7 +177,7 @@ cdef class WorkingSets(Blocks):
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         cdef Planes* s = &self.sets[i]
         if s.count > 1 or s.has_candidate or self.searching:
-            prefetch(s.alphas, bytes_for(s, s.capacity))
+            prefetch_bytes(s.alphas, bytes_for(s, s.capacity))
             self.oracle.prefetch(i)
 
     cdef Py_ssize_t _search(self, Py_ssize_t i, int thread) noexcept nogil:

@@ -13,14 +13,16 @@ from ssvmkit.svm.solver import Solver
 
 # Frank-Wolfe caches more outputs the more parts they have, and the cutting plane needs more
 # cuts the more weights there are. They break even near this ratio.
-WEIGHTS_PER_PART = 50
+WEIGHTS_PER_PART = 120
+# In Python the argmaxes take the time, and from this many weights Frank-Wolfe needs fewer.
+PYTHON_WEIGHTS = 50
 # Past this many weights, the cutting plane's dense cuts cost more than anything else.
 MANY_WEIGHTS = 100_000
 # The most non-zero feature values, over all the truths of a Python problem, worth caching.
 MAX_CACHED_VALUES = 2**25
 # Rough costs, in Frank-Wolfe visits to one part of one example. They only share out a relay's time.
 VISITS_PER_PYTHON_ARGMAX = 100
-VISITS_PER_CUT = 100
+VISITS_PER_CUT = 30
 MOST_CUTS = 500
 
 
@@ -30,7 +32,7 @@ def check_solver(name: str) -> None:
 
 def make_solver(name: str, risk: Risk, C: float, rng: np.random.Generator) -> Solver:
     if name == "cutting-plane" or (name == "auto" and not _suits_frank_wolfe(risk)):
-        return CuttingPlane(risk, C)
+        return CuttingPlane(risk, C, warm=name == "auto")
     if name == "frank-wolfe" or risk.n_weights > MANY_WEIGHTS:
         return FrankWolfe(risk, C, rng)
     qp_visits = VISITS_PER_CUT * min(risk.n_weights, MOST_CUTS)
@@ -49,4 +51,4 @@ def _suits_frank_wolfe(risk: Risk) -> bool:
     examples = list(risk.examples)
     sample = map(risk.true_feature, examples[:: 1 + len(examples) // 10])
     sizes = [f.nnz if sparse.issparse(f) else np.count_nonzero(f) for f in sample]
-    return risk.n_weights >= WEIGHTS_PER_PART and np.mean(sizes) * len(examples) < MAX_CACHED_VALUES
+    return risk.n_weights >= PYTHON_WEIGHTS and np.mean(sizes) * len(examples) < MAX_CACHED_VALUES

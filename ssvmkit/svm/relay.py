@@ -26,7 +26,8 @@ class Relay:
     def __init__(
         self, risk: Risk, C: float, rng: np.random.Generator, pass_cost: float, qp_cost: float
     ) -> None:
-        self.frank_wolfe, self.cutting_plane = FrankWolfe(risk, C, rng), CuttingPlane(risk, C)
+        self.frank_wolfe = FrankWolfe(risk, C, rng)
+        self.cutting_plane = CuttingPlane(risk, C, warm=True)
         self.pass_cost, self.turn_cost = pass_cost, TURN * (pass_cost + qp_cost)
 
     def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:

@@ -178,6 +178,20 @@ def test_more_states_than_examples_in_a_class():
     assert LatentSSVM(LatentMulticlass(4), random_state=0).fit(X, y).score(X, y) == 0
 
 
-@parametrize_with_checks([StructuredSVM(Multiclass())])
+def test_weights_are_repetitions_to_within_the_gap():
+    X, y = make_classes(15, 30)
+    counts = np.arange(15) % 4
+    model = StructuredSVM(Multiclass(), tol=1e-13, random_state=0)
+    repeated = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).coef_
+    assert model.fit(X, y, counts).coef_ == pytest.approx(repeated, abs=1e-6)
+
+
+def expected_failures(estimator):
+    reason = "It wants 7 equal digits from two fits that stop at a gap of 1e-3 by different paths."
+    kinds = "dense", "sparse"
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
+
+
+@parametrize_with_checks([StructuredSVM(Multiclass())], expected_failed_checks=expected_failures)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

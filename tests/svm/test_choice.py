@@ -15,6 +15,13 @@ def chosen(problem, X, y):
     return type(choice.make_solver("auto", risk, 1.0, np.random.default_rng(0))).__name__
 
 
+def unscaled():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = np.hstack([X, X, X])
+    assert chosen(problems.Multiclass(), X, y) == "Relay"
+    return X, y
+
+
 def test_auto_goes_by_the_weights_per_part():
     assert chosen(problems.Multiclass(), *make_classes(30, 4)) == "CuttingPlane"
     assert chosen(problems.Multiclass(), *make_classes(30, 40)) == "Relay"
@@ -31,17 +38,17 @@ def test_auto_does_not_cache_too_many_python_features(monkeypatch):
 
 
 def test_auto_converges_on_unscaled_features_where_frank_wolfe_crawls():
-    X, y = load_breast_cancer(return_X_y=True)
-    model = StructuredSVM(problems.Multiclass(), C=1, max_iter=500, random_state=0).fit(X, y)
+    X, y = unscaled()
+    model = StructuredSVM(problems.Multiclass(), C=1, max_iter=400, random_state=0).fit(X, y)
     assert model.converged_
     assert model.objective_ == pytest.approx(objective(Classes(2), model.coef_, X, y, 1))
     assert (np.diff(model.history_["objective"]) <= 0).all()
     with pytest.warns(ConvergenceWarning):
-        model.set_params(solver="frank-wolfe").fit(X[::4], y[::4])
+        model.set_params(solver="frank-wolfe").fit(X[::6], y[::6])
 
 
 def test_both_solvers_of_a_relay_follow_the_latent_values():
-    X, y = load_breast_cancer(return_X_y=True)
+    X, y = unscaled()
     X, y = X[::3], y[::3]
     model = LatentSSVM(problems.LatentMulticlass(2), C=0.01, solver="auto", random_state=0)
     reached = model.fit(X, y).objective_
