@@ -6,7 +6,11 @@
 # An output's score is Delta(y_i, y) + w . (Psi(x_i, y) - Psi(x_i, y_i)), the gradient of the dual
 # in its multiplier. A block's gap is sum_y alpha_i(y) (best score - score of y).
 #
-# A subclass chooses how to store the blocks, and how to improve one.
+# A subclass chooses how to store the blocks, and how to improve one. Besides the methods below,
+# it defines three in Python:
+#     expected_loss()            returns the sum of multiplier times loss.
+#     follow_truth()             takes up the truths' new latent values.
+#     scale_multipliers(factor)  scales those of wrong outputs, and leaves the truth the rest.
 
 from libc.stdint cimport int64_t, uint64_t
 

@@ -68,6 +68,12 @@ cdef class Blocks:
                 break
         return gap
 
+    def scale_masses(self, double ratio, double factor):
+        """Multiply the masses by `ratio`, and w by `factor`, which must be no larger."""
+        self.masses = np.multiply(self.masses, ratio)
+        np.asarray(self.w)[:] *= factor
+        self.scale_multipliers(factor)
+
     cdef int prepare(self) except -1:
         return 0
 

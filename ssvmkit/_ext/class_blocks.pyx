@@ -66,6 +66,13 @@ cdef class ClassBlocks(Blocks):
                 self.alphas[i, old] = 0
                 self.truths[i] = new
 
+    def scale_multipliers(self, double factor):
+        alphas, truths = np.asarray(self.alphas), (np.arange(self.n_examples), self.truths)
+        alphas *= factor
+        alphas[truths] = 0
+        alphas[truths] = np.maximum(0, self.masses - alphas.sum(axis=1))
+        self.loss_total *= factor
+
     cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil:
         return self._score(i, &self.point[0], &self.scores[thread, 0])
 

@@ -37,7 +37,6 @@ cdef class LabelBlocks(Blocks):
         self.is_sparse = X.rows.starts != NULL
         n_intercepts = self.n_labels if constant else 0
         super().__init__(self.n_row_weights + n_intercepts, masses, n_threads, seed)
-        self.knows_all_outputs = True
         self.signs = (2 * truth - 1).astype(np.int8)
         self.alphas, self.resting = np.zeros(truth.shape), np.zeros(truth.shape, dtype=np.uint8)
         self.scores = np.zeros((n_threads, self.n_labels + 16))  # no shared cache lines
@@ -57,6 +56,10 @@ cdef class LabelBlocks(Blocks):
 
     def follow_truth(self):
         """There are no latent values to follow."""
+
+    def scale_multipliers(self, double factor):
+        self.alphas = np.minimum(np.multiply(self.alphas, factor), np.reshape(self.masses, (-1, 1)))
+        self.loss_total *= factor
 
     cdef object _transposed(self, w, Py_ssize_t n_rows):
         if self.is_sparse:

@@ -10,12 +10,15 @@ cdef class Oracle:
         """Take each example's code length, and all the true codes end to end (or None)."""
         self.n_examples = len(code_sizes)
         self.n_weights = n_weights
-        self.longest_code = np.max(code_sizes, initial=0)
         self.scratch_bytes = scratch_bytes
         self.code_starts = np.zeros(self.n_examples + 1, dtype=np.int64)
-        np.cumsum(code_sizes, out=self.code_starts[1:])
-        cdef const int64_t[::1] starts = self.code_starts
+        self.code_starts[1:] = code_sizes
+        cdef int64_t[::1] starts = self.code_starts
         cdef int32_t[::1] truth
+        cdef Py_ssize_t i
+        for i in range(self.n_examples):
+            self.longest_code = max(self.longest_code, starts[i + 1])
+            starts[i + 1] += starts[i]
         self.starts = &starts[0]
         if true_codes is not None:
             # One spare entry gives even an empty truth an address.

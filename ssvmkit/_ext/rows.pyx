@@ -24,9 +24,12 @@ cdef class Matrix:
         self.rows.starts = &starts[0]
         self.rows.columns = &columns[0] if columns.shape[0] else NULL
         self.arrays = [columns, starts]
-        if (matrix.data != 1).any():
-            self.rows.values = &values[0]
-            self.arrays.append(values)
+        cdef Py_ssize_t k
+        for k in range(values.shape[0]):
+            if values[k] != 1:
+                self.rows.values = &values[0]
+                self.arrays.append(values)
+                break
 
     def squared_lengths(self):
         """Return each row's dot product with itself. Repeated columns add up, as in SciPy."""

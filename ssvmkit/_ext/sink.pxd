@@ -42,6 +42,26 @@ cdef inline void sink_row(
         memset(sink.vector + offset, 0, n * sizeof(double))
 
 
+cdef inline void _sink_strided(
+    Sink* sink, double* vector, Py_ssize_t stride, const double* values, Py_ssize_t n, double scale
+) noexcept nogil:
+    cdef Py_ssize_t k, j
+    cdef double[4] part = [0, 0, 0, 0]  # so that no addition waits for the one before
+    if sink.mode == DOT:
+        for k in range(0, n - 3, 4):
+            for j in range(4):
+                part[j] += vector[(k + j) * stride] * values[k + j]
+        for k in range(n - n % 4, n):
+            part[0] += vector[k * stride] * values[k]
+        sink.total += scale * ((part[0] + part[1]) + (part[2] + part[3]))
+    elif sink.mode == ADD:
+        for k in range(n):
+            vector[k * stride] += scale * values[k]
+    else:
+        for k in range(n):
+            vector[k * stride] = 0
+
+
 cdef inline void sink_strided_row(
     Sink* sink, Py_ssize_t offset, Py_ssize_t stride, const Rows* rows, Py_ssize_t row, double scale
 ) noexcept nogil:
@@ -51,9 +71,7 @@ cdef inline void sink_strided_row(
     cdef const double* values = rows.values
     cdef int64_t k
     if rows.starts == NULL:
-        values += row * rows.n_columns
-        for k in range(rows.n_columns):
-            sink_entry(sink, offset + k * stride, scale * values[k])
+        _sink_strided(sink, vector, stride, values + row * rows.n_columns, rows.n_columns, scale)
     elif sink.mode == DOT:
         sink.total += scale * strided_dot(rows, row, vector, stride)
     elif sink.mode == CLEAR:

@@ -46,7 +46,10 @@ def make_solver(name: str, risk: Risk, C: float, rng: np.random.Generator) -> So
 def _suits_frank_wolfe(risk: Risk) -> bool:
     if isinstance(risk, CompiledRisk):
         n_parts = risk.oracle.code_starts[-1] / risk.oracle.n_examples
-        return risk.n_weights >= min(WEIGHTS_PER_PART * n_parts, MANY_WEIGHTS)
+        if risk.n_weights >= min(WEIGHTS_PER_PART * n_parts, MANY_WEIGHTS):
+            return True
+        # A problem with blocks of its own solves each exactly, however many parts it has.
+        return risk.oracle.blocks(risk.sample_weight, 1, 0) is not None
     assert isinstance(risk, PythonRisk)
     examples = list(risk.examples)
     sample = map(risk.true_feature, examples[:: 1 + len(examples) // 10])

@@ -22,6 +22,7 @@ CACHE_ACCURACY = 0.02
 FINAL_ACCURACY = 0.7
 # or after this many.
 MAX_SWEEPS = 50
+POW=0
 # Iterations without progress after which rounding must be what holds the gap open.
 STALL = 100
 
@@ -29,7 +30,7 @@ STALL = 100
 class FrankWolfe:
     def __init__(self, risk: Risk, C: float, rng: np.random.Generator) -> None:
         self.dual = make_dual(risk, C, seed=int(rng.integers(2**63)))
-        self.is_new = True
+        self.C, self.is_new = C, True
 
     def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
         dual = self.dual
@@ -59,6 +60,10 @@ class FrankWolfe:
 
     def shift_truth(self, change: Floats) -> None:
         self.dual.follow_truth()
+
+    def set_C(self, C: float) -> None:
+        ratio, self.C = C / self.C, C
+        self.dual.blocks.scale_masses(ratio, min(ratio, ratio**POW))
 
 
 def _finite(value: float) -> float:

@@ -46,6 +46,10 @@ class Relay:
         self.frank_wolfe.shift_truth(change)
         self.cutting_plane.shift_truth(change)
 
+    def set_C(self, C: float) -> None:
+        self.frank_wolfe.set_C(C)
+        self.cutting_plane.set_C(C)
+
     def _frank_wolfe_turn(self, steps: Iterator[Progress]) -> Iterator[Progress]:
         blocks = self.frank_wolfe.dual.blocks
         earlier = blocks.n_sweeps

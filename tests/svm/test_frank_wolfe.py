@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
+from ssvmkit.svm.frank_wolfe import FrankWolfe
+from ssvmkit.svm.training import Training
 from tests.svm.toys import Bags, Classes, full_qp, make_bags, make_classes, objective
 
 
@@ -196,3 +198,23 @@ def test_memory_is_not_examples_times_weights():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12 * model.coef_.nbytes
+
+
+@pytest.mark.parametrize(
+    ("problem", "X", "y"),
+    [
+        (Classes(), *make_classes()),
+        (problems.Multiclass(), sparse.csr_array(make_classes()[0]), make_classes()[1]),
+        (problems.Chain(), *CONVEX["chain"][1]),
+        (problems.Multilabel(), *datasets.make_multilabel(50, random_state=0)),
+    ],
+)
+def test_the_multipliers_stay_feasible_when_C_changes(problem, X, y):
+    risk = Training(problem, X, y, None, 1).risk
+    solver, w = FrankWolfe(risk, 1.0, np.random.default_rng(0)), np.zeros(risk.n_weights)
+    for C in 0.1, 0.5, 0.01:
+        solver.set_C(C)
+        w, reached, bound = next(p for p in solver.iterate(w, 1e-6) if p.gap <= 1e-6)
+        optimum = fit(problem, X, y, C, solver="cutting-plane", tol=1e-6).objective_
+        assert bound <= optimum * (1 + 1e-12)
+        assert reached == pytest.approx(optimum, rel=2e-6)
