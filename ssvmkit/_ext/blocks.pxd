@@ -10,7 +10,7 @@
 # it defines three in Python:
 #     expected_loss()            returns the sum of multiplier times loss.
 #     follow_truth()             takes up the truths' new latent values.
-#     scale_multipliers(factor)  scales those of wrong outputs, and leaves the truth the rest.
+#     scale_multipliers(factor)  multiplies them all.
 
 from libc.stdint cimport int64_t, uint64_t
 

@@ -68,9 +68,9 @@ cdef class Blocks:
                 break
         return gap
 
-    def scale_masses(self, double ratio, double factor):
-        """Multiply the masses by `ratio`, and w by `factor`, which must be no larger."""
-        self.masses = np.multiply(self.masses, ratio)
+    def scale(self, double factor):
+        """Multiply the masses, the multipliers and w by a factor."""
+        self.masses = np.multiply(self.masses, factor)
         np.asarray(self.w)[:] *= factor
         self.scale_multipliers(factor)
 

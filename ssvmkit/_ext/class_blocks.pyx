@@ -67,10 +67,7 @@ cdef class ClassBlocks(Blocks):
                 self.truths[i] = new
 
     def scale_multipliers(self, double factor):
-        alphas, truths = np.asarray(self.alphas), (np.arange(self.n_examples), self.truths)
-        alphas *= factor
-        alphas[truths] = 0
-        alphas[truths] = np.maximum(0, self.masses - alphas.sum(axis=1))
+        self.alphas = np.multiply(self.alphas, factor)
         self.loss_total *= factor
 
     cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil:

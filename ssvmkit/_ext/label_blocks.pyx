@@ -58,7 +58,7 @@ cdef class LabelBlocks(Blocks):
         """There are no latent values to follow."""
 
     def scale_multipliers(self, double factor):
-        self.alphas = np.minimum(np.multiply(self.alphas, factor), np.reshape(self.masses, (-1, 1)))
+        self.alphas = np.multiply(self.alphas, factor)
         self.loss_total *= factor
 
     cdef object _transposed(self, w, Py_ssize_t n_rows):

@@ -96,13 +96,9 @@ cdef class WorkingSets(Blocks):
 
     def scale_multipliers(self, double factor):
         cdef Py_ssize_t i, a
-        cdef double rest
         for i in range(self.n_examples):
-            rest = self.masses[i]
-            for a in range(1, self.sets[i].count):
+            for a in range(self.sets[i].count):
                 self.sets[i].alphas[a] *= factor
-                rest -= self.sets[i].alphas[a]
-            self.sets[i].alphas[0] = max(0.0, rest)
 
     def codes(self):
         """Return the codes of all the planes and candidates, end to end."""

@@ -22,7 +22,6 @@ CACHE_ACCURACY = 0.02
 FINAL_ACCURACY = 0.7
 # or after this many.
 MAX_SWEEPS = 50
-POW=0
 # Iterations without progress after which rounding must be what holds the gap open.
 STALL = 100
 
@@ -62,8 +61,8 @@ class FrankWolfe:
         self.dual.follow_truth()
 
     def set_C(self, C: float) -> None:
-        ratio, self.C = C / self.C, C
-        self.dual.blocks.scale_masses(ratio, min(ratio, ratio**POW))
+        self.dual.blocks.scale(C / self.C)
+        self.C = C
 
 
 def _finite(value: float) -> float:
