@@ -4,6 +4,8 @@ import argparse
 from collections import defaultdict
 
 import numpy as np
+from sklearn.decomposition import TruncatedSVD
+from sklearn.preprocessing import normalize
 
 from benchmarks.harness import Skip, data_folder
 from ssvmkit import SELF, LatentSSVM, StructuredSVM, datasets, io, losses, metrics, problems
@@ -17,26 +19,30 @@ RANKERS = {
 
 
 def letor(name):
-    """Yield the test P@k of each fold, at C="auto" and at the C with the best validation P@k."""
+    """Yield the test P@k of each fold, at C="auto" and at the C that validation chooses."""
     parts = io.read_letor(*(data_folder(name) / f"S{part}.txt" for part in range(1, 6)))
     for fold in range(5):
         *training, validation, test = parts[fold:] + parts[:fold]
         X, y = ([entry for part in training for entry in part[side]] for side in (0, 1))
         for ranker, make in RANKERS.items():
-            figures = np.array([sweep_C(make(k), X, y, validation, test, k) for k in DEPTHS])
-            chosen = figures[range(len(DEPTHS)), figures[:, :, 0].argmax(axis=1), 1]
-            yield f"{ranker}, C='auto'", [*figures[:, 0, 1], figures[:, 0, 1].mean()]
-            yield f"{ranker}, C by validation", [*chosen, chosen.mean()]
+            figures = [choose_C(make(k), X, y, validation, test, k) for k in DEPTHS]
+            for choice in figures[0]:
+                row = [each[choice] for each in figures]
+                yield f"{ranker}, {choice}", [*row, np.mean(row)]
 
 
-def sweep_C(model, X, y, validation, test, k):
-    C, figures = model.fit(X, y).C_, []
+def choose_C(model, X, y, validation, test, k):
+    C, maps, precisions, on_test = model.fit(X, y).C_, [], [], []
     for factor in C_FACTORS:
-        model.set_params(C=C * factor).fit(X, y)
-        figures.append(
-            [metrics.precision_at_k(p[1], model.predict(p[0]), k) for p in (validation, test)]
-        )
-    return figures
+        scores = model.set_params(C=C * factor).fit(X, y).predict(validation[0])
+        maps.append(metrics.mean_average_precision(validation[1], scores))
+        precisions.append(metrics.precision_at_k(validation[1], scores, k))
+        on_test.append(metrics.precision_at_k(test[1], model.predict(test[0]), k))
+    return {
+        "C='auto'": on_test[0],
+        "C by validation MAP": on_test[np.argmax(maps)],
+        "C by validation P@k": on_test[np.argmax(precisions)],
+    }
 
 
 def movielens():
@@ -53,17 +59,30 @@ def shrunk_means(ratings, prior_count=10):
     return (np.nansum(ratings, axis=0) + prior_count * np.nanmean(ratings)) / (counts + prior_count)
 
 
-def orders(n_splits):
+def taste_vectors(shown, training_ratings):
+    """Project each user's centred ratings on five singular vectors of the training ratings."""
+
+    def centred(ratings):
+        return np.nan_to_num(ratings - np.nanmean(ratings, axis=1, keepdims=True))
+
+    axes = TruncatedSVD(5, random_state=0).fit(centred(training_ratings))
+    return axes.transform(normalize(centred(shown)))
+
+
+def orders(n_splits, tasks=("demographics", "half, raw", "half, five tastes")):
     """Yield the rank loss on 300 test users, after training on the other 643."""
     (X, ratings), loss = movielens(), losses.RankLoss()
     for seed in range(100, 100 + n_splits):
         rng = np.random.default_rng(seed)
         test, train = np.split(rng.permutation(len(X)), [300])
-        shown = rng.random(ratings.shape) < 0.5
-        for task, inputs, truth, kernel in [
-            ("demographics", X, ratings, "linear"),
-            ("half", np.nan_to_num(ratings) * shown, np.where(shown, np.nan, ratings), "cosine"),
-        ]:
+        half = rng.random(ratings.shape) < 0.5
+        shown, hidden = np.where(half, ratings, np.nan), np.where(half, np.nan, ratings)
+        for task in tasks:
+            inputs, truth, kernel = {
+                "demographics": (X, ratings, "linear"),
+                "half, raw": (np.nan_to_num(shown), hidden, "cosine"),
+                "half, five tastes": (taste_vectors(shown, ratings[train]), hidden, "linear"),
+            }[task]
             for name, scores in [
                 ("popularity", (ratings[train] > 0).sum(axis=0)),
                 ("shrunk mean", shrunk_means(ratings[train])),

@@ -11,6 +11,8 @@ from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
 
 _MAX_EMBEDDED_ITEMS = 16
+# Up to here, a matrix product is quicker than running sums.
+_MAX_PRODUCT_ITEMS = 100
 
 
 class Footrule(OrderLoss):
@@ -81,7 +83,20 @@ def _assign(weighted_marks: Floats, n_items: int) -> Floats:
     marks = weighted_marks.reshape(-1, n_items, 2 * n_items - 1)
     # |t - p| = 2 max(0, p - t) + t - p. The first term is a double running sum. Of the rest,
     # only p times the item's total weight depends on the rank, and all items have the same total.
-    costs = np.zeros((len(marks), n_items, n_items))
-    costs[:, :, 1:] = marks.cumsum(axis=2).cumsum(axis=2)[:, :, 1::2]
+    if n_items <= _MAX_PRODUCT_ITEMS:
+        ramps = np.maximum(2.0 * np.arange(n_items) - np.arange(2 * n_items - 1)[:, None], 0)
+        costs = (marks.reshape(-1, len(ramps)) @ ramps).reshape(-1, n_items, n_items)
+    else:
+        costs = np.zeros((len(marks), n_items, n_items))
+        costs[:, :, 1:] = marks.cumsum(axis=2).cumsum(axis=2)[:, :, 1::2]
+    # A constant for each rank changes no answer. These would be the dual prices if the order by
+    # mean rank were the best, and they shorten the search severalfold.
+    by_mean = np.argsort(-costs[:, :, -1], axis=1)
+    rows, lower = np.arange(len(costs))[:, None], np.arange(n_items - 1)
+    steps = sum(
+        costs[rows, items, lower + 1] - costs[rows, items, lower]
+        for items in (by_mean[:, :-1], by_mean[:, 1:])
+    )
+    costs[:, :, 1:] -= np.cumsum(steps, axis=1)[:, None] / 2
     ranks = [linear_sum_assignment(each)[1] for each in costs]
     return np.array(ranks, dtype=np.float64).reshape(-1, n_items)

@@ -147,10 +147,11 @@ def test_no_training_output_is_a_better_order(missing):
     assert (risks(loss, alpha, Y, found).diagonal() <= best + 1e-12).all()
 
 
-def test_long_footrule_equals_an_assignment():
+@pytest.mark.parametrize("m", [40, 110])
+def test_long_footrule_equals_an_assignment(m):
     rng = np.random.default_rng(5)
-    Y, alpha, loss = ratings(rng, 10, 40, 0), rng.normal(size=(50, 10)), Footrule(normalize=False)
-    distances = np.abs(stats.rankdata(Y, axis=1)[:, :, None] - np.arange(1, 41))
+    Y, alpha, loss = ratings(rng, 10, m, 0), rng.normal(size=(50, 10)), Footrule(normalize=False)
+    distances = np.abs(stats.rankdata(Y, axis=1)[:, :, None] - np.arange(1, m + 1))
     best = [
         costs[linear_sum_assignment(costs)].sum() for costs in np.tensordot(alpha, distances, 1)
     ]
