@@ -34,6 +34,7 @@ plugins:
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            line_length: 100
             show_bases: false
             show_root_full_path: false
             show_root_heading: true

@@ -52,6 +52,7 @@ def on_page_content(content, **_):
 
     def to_mathml(formula):
         tag, latex = formula[1], html.unescape(formula[2])
+        latex = re.sub(r"\\arg(?![a-z])", r"\\operatorname{arg}", latex)  # latex2mathml lacks it
         mathml = convert(latex, display="block" if tag == "div" else "inline")
         return f'<{tag} class="arithmatex">{mathml}</{tag}>'
 
