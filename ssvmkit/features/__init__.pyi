@@ -2,3 +2,4 @@ from .mentions import mention_pairs as mention_pairs
 from .shuffle import dinucleotide_shuffle as dinucleotide_shuffle
 from .sites import motif_sites as motif_sites
 from .sites import position_frequencies as position_frequencies
+from .tokens import PerToken as PerToken
