@@ -27,6 +27,11 @@ from ssvmkit.problems.compiled import CompiledProblem
 from ssvmkit.problems.flat import as_row, check_rows, total_variance
 from ssvmkit.problems.graphs import as_edges, check_edges
 
+# A column is outsized if its values are this many times those of nine columns in ten.
+OUTSIZED = 3
+# Training on such data slows down as C rises.
+MAX_C_RAISE = 30
+
 
 class Multilabel(CompiledProblem):
     """Multi-label classification, with a weight for pairs of labels (Finley and Joachims, 2008).
@@ -102,8 +107,16 @@ class Multilabel(CompiledProblem):
         require_memory(n_bytes, "A weight per label and feature", "use fewer features or labels")
 
     def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
-        """Return 1 over the total variance of the features."""
-        return 1 / (total_variance(X, sample_weight) or 1.0)
+        """Return 1 over the total variance of the features, with outsized columns scaled down.
+
+        A few columns in large units would otherwise make C too small to learn from the rest.
+        """
+        variance = total_variance(X, sample_weight) or 1.0
+        damping = _column_damping(X, sample_weight)
+        if (damping == 1).all():
+            return 1 / variance
+        damped = X @ sparse.diags_array(damping) if sparse.issparse(X) else X * damping
+        return 1 / max(total_variance(damped, sample_weight), variance / MAX_C_RAISE)
 
     def oracle(self, X: Any, y: Any = None) -> MultilabelOracle:
         return MultilabelOracle(
@@ -176,6 +189,22 @@ def _as_indicators(y: Any, n_labels: int | None) -> NDArray[Any]:
         i, j = np.argwhere(bad)[0]
         raise ValueError(f"example {i}: {expected}, but label {j} is {y[i, j]}. {advice}")
     return y
+
+
+def _column_damping(X: Any, sample_weight: Floats) -> Floats:
+    """Return the factor, at most 1, that makes each column no longer outsized."""
+    if sparse.issparse(X):
+        entries = np.repeat(sample_weight, np.diff(X.indptr))
+        columns, values = X.indices[: len(entries)], X.data[: len(entries)]
+        totals = np.bincount(columns, entries * np.abs(values), X.shape[1])
+        counts = np.bincount(columns, entries * (values != 0), X.shape[1])
+    else:
+        totals, counts = sample_weight @ np.abs(X), sample_weight @ (X != 0)
+    damping, used = np.ones(X.shape[1]), totals > 0
+    if used.any():
+        sizes = totals[used] / counts[used]
+        damping[used] = np.minimum(1, OUTSIZED * np.quantile(sizes, 0.9) / sizes)
+    return damping
 
 
 def _chow_liu_tree(y: NDArray[Any]) -> NDArray[np.integer]:

@@ -97,6 +97,22 @@ def test_defaults_do_not_depend_on_units(data):
     assert (model.fit(X, y).predict(X) == model.fit(X * 1024, y).predict(X * 1024)).mean() > 0.99
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_column_in_large_units_does_not_drown_the_others(form):
+    X, y = make_multilabel(200, 20, random_state=0)
+    noise = np.random.default_rng(0).normal(0, 25, 200)
+    clean = StructuredSVM(Multilabel()).fit(X, y).score(X, y)
+    X = form(np.c_[X, noise])
+    assert StructuredSVM(Multilabel()).fit(X, y).score(X, y) > 1.2 * clean
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_features_that_are_all_zero_give_the_commoner_values(form):
+    X = form(np.zeros((3, 2)))
+    model = StructuredSVM(Multilabel()).fit(X, [[1, 0], [1, 0], [0, 0]])
+    assert model.predict(X).tolist() == [[1, 0]] * 3
+
+
 def test_forms_of_y(data):
     X, y = data
     model = StructuredSVM(Multilabel(), random_state=0)
