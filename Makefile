@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(wildcard ssvmkit/_ext/*.pyx ssvmkit/_ext/*.pxd ssvmkit/_ext/*.h)
 
-.PHONY: install demo lint test bench clean
+.PHONY: install demo figures exercises docs lint test packages bench clean
 
 install: .venv/built
 
@@ -19,6 +19,15 @@ install: .venv/built
 demo: install
 	$(BIN)/python examples/planted_motif.py output/demo
 
+figures: install
+	$(BIN)/python -m paper_figures $(ARGS)
+
+exercises: install
+	$(BIN)/python -m exercises
+
+docs: install
+	$(BIN)/mkdocs build --strict
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,6 +36,9 @@ lint: install
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
+
+packages: install
+	$(BIN)/python tools/check_packages.py $(ARGS)
 
 bench: install
 	$(BIN)/pip install --quiet --no-build-isolation --editable ".[bench]"

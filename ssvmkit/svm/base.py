@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ssvmkit._threads import blas_threads, thread_count
 from ssvmkit._validation import Floats, Seed, check_integer, check_positive, is_auto, make_rng

@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ssvmkit._threads import blas_threads, thread_count
 from ssvmkit._validation import Floats, Seed, check_integer, is_auto

@@ -4,7 +4,7 @@ import math
 import time
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ssvmkit._validation import Floats
 from ssvmkit.svm.solver import Progress

@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ssvmkit._validation import Seed
 from ssvmkit.problems.base import Problem

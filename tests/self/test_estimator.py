@@ -149,7 +149,14 @@ class Mean(Loss):
 
 @pytest.mark.parametrize(
     ("loss", "Y"),
-    [(ZeroOne(), LABELS), (Squared(), y), (Huber(), y), (Hellinger(), HISTOGRAMS), (Mean(), y), (Kendall(), X.argsort().argsort() + 1)],
+    [
+        (ZeroOne(), LABELS),
+        (Squared(), y),
+        (Huber(), y),
+        (Hellinger(), HISTOGRAMS),
+        (Mean(), y),
+        (Kendall(), X.argsort().argsort() + 1),
+    ],
 )
 @pytest.mark.parametrize("options", [{}, {"kernel": "linear"}])
 def test_risks_and_k_best_equal_the_weighted_sum(loss, Y, options):
