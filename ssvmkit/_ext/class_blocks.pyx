@@ -22,13 +22,14 @@ cdef class ClassBlocks(Blocks):
     cdef Oracle oracle
     cdef Matrix X
     cdef Py_ssize_t n_classes
+    cdef bint at_origin  # where every fit starts, and no row need be read
     cdef double loss_total
     cdef double[:, ::1] alphas, scores
     cdef const double[::1] squares
     cdef int32_t[::1] truths
 
     def __init__(self, Oracle oracle not None, Matrix X not None, masses, int n_threads, seed):
-        """Take an oracle whose code is one class, and that needs no scratch."""
+        """Take an oracle whose code is one class, and whose loss needs no scratch."""
         super().__init__(oracle.n_weights, masses, n_threads, seed)
         self.oracle, self.X = oracle, X
         self.n_classes = oracle.n_weights // X.rows.n_columns
@@ -42,7 +43,8 @@ cdef class ClassBlocks(Blocks):
         return np.reshape(self.w, (-1, self.n_classes)).T.flatten()
 
     def risk(self, point=None):
-        if point is not None:
+        self.at_origin = point is not None and not point.any()
+        if point is not None and not self.at_origin:
             point = np.reshape(point, (self.n_classes, -1)).T.ravel()
         return Blocks.risk(self, point)
 
@@ -71,6 +73,12 @@ cdef class ClassBlocks(Blocks):
         self.loss_total *= factor
 
     cdef double hinge(self, Py_ssize_t i, int thread) noexcept nogil:
+        cdef double most = 0
+        cdef int32_t c
+        if self.at_origin:
+            for c in range(self.n_classes):
+                most = max(most, self._loss(i, c))
+            return most
         return self._score(i, &self.point[0], &self.scores[thread, 0])
 
     cdef double step(self, Py_ssize_t i, bint search) noexcept nogil:

@@ -3,8 +3,9 @@
 cimport cython
 from libc.stdint cimport int32_t
 
+from ssvmkit._ext.lanes cimport score_rows, top_label
 from ssvmkit._ext.oracle cimport Oracle
-from ssvmkit._ext.rows cimport Matrix, prefetch_rows, row_dot
+from ssvmkit._ext.rows cimport Matrix, Rows, prefetch_rows, row_dots
 from ssvmkit._ext.sink cimport Sink, sink_row
 
 import numpy as np
@@ -30,7 +31,8 @@ cdef class MulticlassOracle(Oracle):
         self.costs = costs
         self.has_costs = costs is not None
         code_sizes = np.ones(X.rows.n_rows, dtype=np.int64)
-        super().__init__(n_classes * n_states * X.rows.n_columns, code_sizes, true_codes)
+        n_codes = n_classes * n_states
+        super().__init__(n_codes * X.rows.n_columns, code_sizes, true_codes, 8 * n_codes)
 
     def blocks(self, masses, n_threads, seed):
         n_multipliers = self.n_examples * self.n_classes * self.n_states
@@ -39,8 +41,27 @@ cdef class MulticlassOracle(Oracle):
             return None
         return ClassBlocks(self, self.X, masses, n_threads, seed)
 
-    cdef inline double _score(self, Py_ssize_t i, const double* w, Py_ssize_t code) noexcept nogil:
-        return row_dot(&self.X.rows, i, w + code * self.X.rows.n_columns)
+    def scores(self, w):
+        """Return the score of every code for every example."""
+        cdef const Rows* rows = &self.X.rows
+        cdef Py_ssize_t i, n = self.n_classes * self.n_states
+        table = np.reshape(w, (n, rows.n_columns))
+        cdef bint by_feature = self.is_worth_transposing()
+        cdef const double[:, ::1] weights = np.ascontiguousarray(table.T if by_feature else table)
+        cdef double[:, ::1] scores = np.empty((self.n_examples, n))
+        with nogil:
+            if by_feature:
+                score_rows(rows, 0, self.n_examples, &weights[0, 0], n, &scores[0, 0])
+            else:
+                for i in range(self.n_examples):
+                    row_dots(rows, i, &weights[0, 0], n, &scores[i, 0])
+        return np.asarray(scores)
+
+    def is_worth_transposing(self):
+        """Whether scoring repays a copy of w that has each feature's weights side by side."""
+        if self.X.rows.starts == NULL:
+            return self.n_examples > 100 and self.n_classes * self.n_states >= 8
+        return self.X.rows.starts[self.n_examples] > self.X.rows.n_columns
 
     cdef inline int32_t _class_of(self, int32_t code) noexcept nogil:
         return code if self.n_states == 1 else code // <int32_t>self.n_states
@@ -49,35 +70,24 @@ cdef class MulticlassOracle(Oracle):
         cdef Py_ssize_t truth = self._class_of(self.truth[i])
         return self.costs[truth, label] if self.has_costs else label != truth
 
-    cdef double _best_state(
-        self, Py_ssize_t i, const double* w, Py_ssize_t label, int32_t* code
-    ) noexcept nogil:
-        cdef Py_ssize_t other, first = label * self.n_states
-        cdef double score, best = self._score(i, w, first)
-        code[0] = first
-        for other in range(first + 1, first + self.n_states):
-            score = self._score(i, w, other)
-            if score > best:
-                best, code[0] = score, other
-        return best
-
     cdef void argmax(
         self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
     ) noexcept nogil:
-        cdef Py_ssize_t label
-        cdef int32_t candidate
-        cdef double score, best = 0
-        for label in range(self.n_classes):
-            score = self._best_state(i, w, label, &candidate)
-            if add_loss:
-                score += self._cost(i, label)
-            if label == 0 or score > best:
-                best, code[0] = score, candidate
+        cdef double* scores = <double*>scratch
+        cdef Py_ssize_t label, state
+        row_dots(&self.X.rows, i, w, self.n_classes * self.n_states, scores)
+        for label in range(self.n_classes if add_loss else 0):
+            for state in range(self.n_states):
+                scores[label * self.n_states + state] += self._cost(i, label)
+        code[0] = top_label(self.n_classes * self.n_states, scores)
 
     cdef void complete(
         self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
     ) noexcept nogil:
-        self._best_state(i, w, self._class_of(code[0]), code)
+        cdef double* scores = <double*>scratch
+        cdef Py_ssize_t first = self._class_of(code[0]) * self.n_states
+        row_dots(&self.X.rows, i, w + first * self.X.rows.n_columns, self.n_states, scores)
+        code[0] = first + top_label(self.n_states, scores)
 
     cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil:
         return self._cost(i, self._class_of(code[0]))

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from ssvmkit._ext.simd cimport dense_dot, outer_add, prefetch_bytes
+from ssvmkit._ext.simd cimport dense_dot, dense_dots, outer_add, prefetch_bytes
 
 cdef struct Rows:
     Py_ssize_t n_rows
@@ -21,6 +21,18 @@ cdef inline double row_dot(const Rows* rows, Py_ssize_t row, const double* w) no
     if rows.starts == NULL:
         return dense_dot(rows.values + row * rows.n_columns, w, rows.n_columns)
     return strided_dot(rows, row, w, 1)
+
+
+cdef inline void row_dots(
+    const Rows* rows, Py_ssize_t row, const double* w, Py_ssize_t n, double* dots
+) noexcept nogil:
+    """Write rows[row] . w[r] for each r, where w is (n, rows.n_columns)."""
+    cdef Py_ssize_t r, d = rows.n_columns
+    if rows.starts == NULL:
+        dense_dots(w, n, rows.values + row * d, d, dots)
+    else:
+        for r in range(n):
+            dots[r] = strided_dot(rows, row, w + r * d, 1)
 
 
 cdef inline double strided_dot(

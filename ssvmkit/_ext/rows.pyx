@@ -36,9 +36,14 @@ cdef class Matrix:
         cdef double[::1] squares = np.empty(self.rows.n_rows)
         cdef double[::1] spread = np.zeros(self.rows.n_columns)
         cdef Sink add = Sink(ADD, &spread[0], 0), clear = Sink(CLEAR, &spread[0], 0)
+        cdef const double* values
         cdef Py_ssize_t row
         with nogil:
             for row in range(self.rows.n_rows):
+                if self.rows.starts == NULL:
+                    values = self.rows.values + row * self.rows.n_columns
+                    squares[row] = row_dot(&self.rows, row, values)
+                    continue
                 sink_row(&add, 0, &self.rows, row, 1)
                 squares[row] = row_dot(&self.rows, row, &spread[0])
                 sink_row(&clear, 0, &self.rows, row, 1)

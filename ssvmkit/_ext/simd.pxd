@@ -8,3 +8,6 @@ cdef extern from "simd.h" nogil:
         const int32_t* columns, Py_ssize_t count,
     ) noexcept
     void prefetch_bytes(const void* start, Py_ssize_t n_bytes) noexcept
+    void dense_dots(
+        const double* a, Py_ssize_t n_rows, const double* b, Py_ssize_t n, double* dots
+    ) noexcept

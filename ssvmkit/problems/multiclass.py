@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 
@@ -132,8 +133,9 @@ class Multiclass(CompiledProblem):
 
     def decision_function(self, w: Floats, X: Any, n_threads: int) -> Floats:
         """Return each class's score, or for two classes the second's lead over the first."""
-        scores = X @ w.reshape(-1, X.shape[1]).T
-        scores = scores.reshape(X.shape[0], len(self.classes_), -1).max(axis=2)
+        scores = self.oracle(X).scores(w)
+        if self._n_states() > 1:
+            scores = scores.reshape(X.shape[0], len(self.classes_), -1).max(axis=2)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
@@ -148,7 +150,10 @@ class Multiclass(CompiledProblem):
         return 1
 
     def _best_codes(self, w: Floats, X: Any, n_threads: int) -> Codes:
-        return Passes(self.oracle(X), n_threads).argmax(w)
+        oracle = self.oracle(X)
+        if sparse.issparse(X) and oracle.is_worth_transposing():
+            return oracle.scores(w).argmax(axis=1).astype(np.int32)
+        return Passes(oracle, n_threads).argmax(w)
 
     def _known_classes(self, y: NDArray[Any]) -> Codes:
         codes = encode_labels(y, self.classes_)

@@ -1,0 +1,103 @@
+"""Multiclass against liblinear's Crammer-Singer solver, and LatentMulticlass."""
+
+import functools
+
+import numpy as np
+from sklearn.datasets import load_digits, make_classification
+from sklearn.svm import LinearSVC
+
+from benchmarks.harness import Match, case, data_folder
+from benchmarks.labelled_data import documents
+from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
+
+GAP = 1e-3
+
+
+def fit(X, y, C="auto", n_jobs=None, tol=GAP):
+    return StructuredSVM(problems.Multiclass(), C, tol=tol, n_jobs=n_jobs, random_state=0).fit(X, y)
+
+
+def liblinear(X, y, C, tol):
+    options = {"fit_intercept": False, "max_iter": 100_000, "random_state": 0}
+    return LinearSVC(multi_class="crammer_singer", C=C, tol=tol, **options).fit(X, y)
+
+
+def fit_match(X, y) -> Match:
+    """liblinear has no gap, so it gets the loosest tolerance that ends as close to the optimum."""
+    precise = fit(X, y, tol=GAP / 20)
+
+    def objective(model) -> float:
+        W = model.coef_.reshape(-1, X.shape[1])
+        margins = X @ W.T
+        margins += (np.arange(len(W)) != y[:, None]) - margins[np.arange(len(y)), y, None]
+        return 0.5 * np.sum(W**2) + precise.C_ * margins.max(axis=1).sum()
+
+    tol = 1.0
+    while objective(liblinear(X, y, precise.C_, tol)) * (1 - GAP) > precise.objective_:
+        tol /= 2
+    return Match(
+        lambda n_jobs: fit(X, y, precise.C_, n_jobs),
+        {"liblinear": lambda _: liblinear(X, y, precise.C_, tol)},
+        objective,
+        "objective",
+    )
+
+
+@functools.cache
+def clusters(n: int):
+    return make_classification(n, 100, n_informative=50, n_classes=8, class_sep=2, random_state=0)
+
+
+@case("Multiclass fit, real data", ["digits", "usps"])
+def real(name: str) -> Match:
+    if name == "usps":
+        return fit_match(*datasets.fetch_usps(data_home=data_folder(name).parent).train)
+    X, y = load_digits(return_X_y=True)
+    return fit_match(X[:1200] / 16, y[:1200])
+
+
+@case("Multiclass fit, dense", [50, 2000, 20_000])
+def dense(n: int) -> Match:
+    return fit_match(*clusters(n))
+
+
+@case("Multiclass fit, sparse text", [100, 5000, 50_000])
+def text(n: int) -> Match:
+    return fit_match(*documents(n))
+
+
+def call_match(method: str, train, X) -> Match:
+    ours, theirs = fit(*train), liblinear(*train, C=fit(*train).C_, tol=1.0)
+
+    def run(n_jobs: int):
+        ours.n_jobs = n_jobs
+        return getattr(ours, method)(X)
+
+    return Match(run, {"LinearSVC": lambda _: getattr(theirs, method)(X)})
+
+
+for method in "predict", "decision_function":
+
+    @case(f"Multiclass {method}, dense", [1, 2000, 20_000])
+    def dense_call(n: int, method: str = method) -> Match:
+        return call_match(method, clusters(2000), clusters(20_000)[0][:n])
+
+    @case(f"Multiclass {method}, sparse text", [1, 500, 5000])
+    def text_call(n: int, method: str = method) -> Match:
+        return call_match(method, documents(5000), documents(5000)[0][:n])
+
+
+@case("LatentMulticlass(5) fit, odd against even", ["digits", "usps"])
+def latent(name: str) -> Match:
+    if name == "usps":
+        data = datasets.fetch_usps(data_home=data_folder(name).parent)
+        (X, y), (X_test, y_test) = data.train, data.test
+    else:
+        X, y = load_digits(return_X_y=True)
+        X, y, X_test, y_test = X[:1200], y[:1200], X[1200:], y[1200:]
+    model = LatentSSVM(problems.LatentMulticlass(5), solver="auto", random_state=0)
+    return Match(
+        lambda n_jobs: model.set_params(n_jobs=n_jobs).fit(X, y % 2),
+        quality=lambda fitted: 1 + fitted.score(X_test, y_test % 2),
+        quality_name="test accuracy",
+    )
