@@ -173,6 +173,12 @@ class Loss(Component):
         """
         return Y
 
+    def embeds(self, Y: Outputs, restricted: bool) -> bool:
+        """Return whether SELF regresses on the embedding, with or without given candidates."""
+        return self.embed(Y[:1]) is not None and (
+            not restricted or self.defines("embed_predictions")
+        )
+
     def defines(self, method: str) -> bool:
         """Return whether this loss has its own version of an optional method."""
         return getattr(type(self), method) is not getattr(Loss, method)

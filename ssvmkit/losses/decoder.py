@@ -37,17 +37,16 @@ class Decoder:
         self.loss = loss = copy.deepcopy(loss)
         loss.initialize(Y)
         self.restricted = candidates is not None
-        first_target = loss.embed(Y[:1])
-        self.embedded = first_target is not None and (
-            not self.restricted or loss.defines("embed_predictions")
-        )
+        self.embedded = loss.embeds(Y, self.restricted)
         self.codes: Ints
         if self.embedded:
             self.outputs, self.codes = Y.copy(), np.arange(count_examples(Y))
         else:
             first, self.codes = find_distinct(Y, loss.key)
             self.outputs = Y[first]
-        self.n_targets = first_target.shape[1] if self.embedded else count_examples(self.outputs)
+        self.n_targets = (
+            loss.embed(Y[:1]).shape[1] if self.embedded else count_examples(self.outputs)
+        )
         self.candidates: Outputs = None
         self.costs: Any = None
         self.supplied: Ints | None = None

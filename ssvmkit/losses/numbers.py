@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from ssvmkit._ext.location import cauchy_minima, huber_minima, pinball_minima
 from ssvmkit._gram import blocks, typical_row
 from ssvmkit._params import tag_regressor
-from ssvmkit._validation import Floats, check_positive
+from ssvmkit._validation import Floats, Ints, check_positive
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
 
@@ -26,6 +26,11 @@ MOST_KNOTS = 512
 
 def _columns(Y: Floats) -> Floats:
     return Y if Y.ndim == 2 else Y[:, None]
+
+
+def nearest_level(values: Floats, levels: Floats) -> Ints:
+    """Return, for each value, the index of the nearest of some sorted levels."""
+    return np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
 
 
 def _extremes(Y: Floats) -> Floats:
@@ -53,7 +58,8 @@ class NumberLoss(Loss):
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
         for parameter, value in self.get_params().items():
-            check_positive(parameter, value)
+            if check_positive(parameter, value) < 1 / LARGEST:
+                raise ValueError(f"{parameter} must be at least {1 / LARGEST:g}, got {value!r}")
         Y = as_numbers(Y, name, ndims=[1, 2])
         if max(Y.max(initial=0), -Y.min(initial=0)) > LARGEST:
             reject_rows(abs(Y) > LARGEST, Y, name, f"be smaller than {LARGEST:g}")
@@ -109,7 +115,7 @@ class NumberLoss(Loss):
         # Quantiles resolve the bulk, and even steps the tails.
         shares = np.linspace(0, 1, n_values // 2)
         levels = np.union1d(np.quantile(Y, shares, method="nearest"), Y.min() + np.ptp(Y) * shares)
-        return levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, Y)]
+        return levels[nearest_level(Y, levels)]
 
     def update_tags(self, tags: Tags) -> None:
         tag_regressor(tags)

@@ -1,6 +1,7 @@
 """The SELF estimator."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Self
 
@@ -19,19 +20,16 @@ from ssvmkit._validation import (
     check_same_count,
     check_sample_weight,
     count_examples,
-    make_rng,
     require_memory,
 )
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
-from ssvmkit.losses.function import as_loss
 from ssvmkit.losses.outputs import Outputs, concatenate
+from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import check_grid
 from ssvmkit.self.inputs import check_inputs
+from ssvmkit.self.primal import PrimalRidge
 from ssvmkit.self.training import Training
-
-# With `n_components`, numbers are rounded to this many values once there are ten times as many.
-ROUNDED_VALUES = 2048
 
 
 class SELF(BaseEstimator):
@@ -70,6 +68,14 @@ class SELF(BaseEstimator):
         classes_: The labels, for a loss on labels.
     """
 
+    gamma_: float | None
+    lam_: float
+    cv_results_: dict[str, Any]
+    kernel_: Kernel
+    ridge_: DualRidge | PrimalRidge
+    decoder_: Decoder
+    sample_weight_: Floats
+
     def __init__(
         self,
         loss: Any,
@@ -101,52 +107,28 @@ class SELF(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose gamma and lam if they are not given, and fit the regression."""
-        # A fit that fails must not leave parts of an earlier one behind.
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-        kernel, loss = Kernel(self.kernel, self.kernel_params), as_loss(self.loss)
+        return self._fit(lambda model: Training(model, X, y, sample_weight))
+
+    def _fit(self, prepare: Callable[["SELF"], Training]) -> Self:
         gammas: list[Any] | None = check_grid("gamma", self.gamma)
-        gammas, lams = gammas if kernel.has_gamma else [None], check_grid("lam", self.lam)
+        lams = check_grid("lam", self.lam)
         self._check_options()
-        rng, n_threads = make_rng(self.random_state), thread_count(self.n_jobs)
-
-        if y is None:
-            raise ValueError("SELF requires y to be passed, but the target y is None")
-        X, Y = check_inputs(self, kernel, X, fitting=True), loss.check_outputs(y)
-        sample_weight = check_sample_weight(sample_weight, check_same_count(X, Y))
-        weights = loss.example_weights(Y, sample_weight)
-        rows = np.flatnonzero(weights)
-        if len(rows) < len(weights):
-            Y = Y[rows]
-        if self.n_components and len(rows) > 10 * ROUNDED_VALUES:
-            Y = loss.coarsen(Y, ROUNDED_VALUES)
-
-        n_basis = min(len(rows), self.n_components or len(rows))
-        n_basis = min(n_basis, X.shape[1]) if kernel.function == "linear" else n_basis
-        fixed = (gammas[0], lams[0]) if gammas and lams and len(gammas + lams) == 2 else None
-        with threads_for(len(rows) * n_basis**2 * (0.3 if fixed else 10), n_threads):
-            decoder = Decoder(loss, Y, self.candidates, n_threads)
-            training = Training(
-                X,
-                rows,
-                weights[rows],
-                sample_weight[rows],
-                decoder,
-                kernel,
-                self.n_components,
-                bool(self.fit_intercept),
-                rng,
-                n_threads,
-                self.verbose,
-            )
-            if fixed:
-                (gamma, lam), results = fixed, {}
-            else:
-                selection = training.tune(gammas, lams, self.max_tuning_samples)
-                gamma, lam, results = selection.best.gamma, selection.best.lam, selection.results()
-            self.ridge_ = training.solve(gamma, lam)
-        self.gamma_, self.lam_, self.cv_results_ = gamma, lam, results
-        self.kernel_, self.sample_weight_, self.decoder_ = kernel, weights, decoder
+        # Work on a copy, so that a fit that fails leaves the earlier one whole.
+        model = copy.copy(self)
+        vars(model).pop("feature_names_in_", None)
+        vars(model).pop("n_features_in_", None)
+        training = prepare(model)
+        gammas = gammas if training.kernel.has_gamma else [None]
+        if gammas and lams and len(gammas) == len(lams) == 1:
+            model.gamma_, model.lam_, model.cv_results_ = gammas[0], lams[0], {}
+        else:
+            selection = training.tune(gammas, lams, self.max_tuning_samples)
+            model.gamma_, model.lam_ = selection.best.gamma, selection.best.lam
+            model.cv_results_ = selection.results()
+        model.ridge_ = training.solve(model.gamma_, model.lam_)
+        model.kernel_, model.decoder_ = training.kernel, training.decoder
+        model.sample_weight_ = training.all_weights
+        self.__dict__ = vars(model)
         return self
 
     def _check_options(self) -> None:

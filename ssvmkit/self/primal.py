@@ -3,6 +3,9 @@
 The data enter only through `NormalEquations`, which add up over blocks of rows.
 """
 
+import functools
+import operator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +13,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from ssvmkit._gram import Basis, blocks, dense
+from ssvmkit._gram import Basis, blocks, dense, take
 from ssvmkit._validation import Floats, Ints
 from ssvmkit.self.solver import EPSILON, Solver
 
 # The rounding error that the normal equations may carry, relative to their smallest eigenvalue.
 ROUNDING_SHARE = 1e-5
+BLOCK_ROWS = 2048
 
 
 class Features:
@@ -82,6 +86,26 @@ class NormalEquations:
     def __add__(self, other: "NormalEquations") -> "NormalEquations":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return NormalEquations(*(mine + theirs for mine, theirs in pairs))
+
+
+def sum_blocks(
+    features: Features,
+    X: Any,
+    rows: Ints,
+    targets: Callable[[slice], Any],
+    weights: Floats,
+    progress: Callable[[list[slice]], Iterable[slice]] = iter,
+) -> NormalEquations:
+    """Return the sums over these rows of X. `targets` and `weights` are indexed as `rows` is."""
+    # Blocks should fit the cache, yet be long beside the sums that each is added to.
+    step, first = max(BLOCK_ROWS, 2 * features.width), targets(slice(1))
+    if sparse.issparse(first):
+        step = max(step, min(first.shape[1] // 8, 2**24 // features.width))
+    parts = (
+        NormalEquations.of_block(features(take(X, rows[block])), targets(block), weights[block])
+        for block in progress([slice(start, start + step) for start in range(0, len(rows), step)])
+    )
+    return functools.reduce(operator.add, parts)
 
 
 class PrimalRidge:

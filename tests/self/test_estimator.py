@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -232,13 +231,13 @@ def with_entry(A, value):
     ],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_bad_input_leaves_no_model(options, inputs, message):
+def test_bad_input_leaves_the_earlier_fit(options, inputs, message):
     model = SELF(Squared(), gamma=1.0, lam=1.0).fit(X, y)
+    before = model.predict(X_NEW)
     model.set_params(**{"gamma": "auto", "lam": "auto", **options})
     with pytest.raises((ValueError, TypeError), match=message):
         model.fit(inputs, y)
-    with pytest.raises(NotFittedError):
-        model.predict(X)
+    assert_array_equal(model.predict(X_NEW), before)
 
 
 def test_bad_requests():

@@ -1,0 +1,83 @@
+import dask
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.kernel_approximation import Nystroem
+
+from ssvmkit import SELF, cluster, datasets, losses
+from ssvmkit.cluster import nystroem
+
+X, HISTOGRAMS = datasets.make_histograms(400, n_features=4, n_bins=6, random_state=0)
+NUMBERS = X[:, 0] + np.random.default_rng(0).normal(size=400)
+WEIGHTS = np.arange(400) % 3
+# The sample then has 60 examples, and lacks many of the outputs.
+FIXED = {"gamma": 0.2, "lam": 1e-3, "max_tuning_samples": 5}
+CASES = [
+    (losses.ZeroOne(), np.sort(HISTOGRAMS.argmax(axis=1))),
+    (losses.Squared(), NUMBERS),
+    (losses.Cauchy(), NUMBERS),
+    (losses.Huber(), np.column_stack([NUMBERS, X[:, 1]])),
+    (losses.Hellinger(), HISTOGRAMS),
+    (losses.F1(), (HISTOGRAMS > 0.07).astype(int)),
+    (losses.Kendall(), HISTOGRAMS),
+    (lambda a, b: abs(a - b) ** 1.5, NUMBERS.round(1)),
+]
+
+
+@pytest.mark.parametrize(("loss", "y"), CASES)
+def test_a_linear_model_equals_the_local_fit(client, loss, y):
+    model = SELF(loss, kernel="linear", **FIXED)
+    local = clone(model).fit(X, y, WEIGHTS)
+    cluster.fit(model, cluster.split(sparse.csr_array(X), y, 3, WEIGHTS), client)
+    # Remote inputs show whether the whole range of the outputs is known.
+    assert_allclose(model.predict(5 * X[:50]), local.predict(5 * X[:50]), atol=1e-7)
+    assert_allclose(model.predict_risk(X[:9], y[:9]), local.predict_risk(X[:9], y[:9]), atol=1e-9)
+
+
+def test_nystroem_equals_the_local_fit_on_its_landmarks(client):
+    model = SELF(losses.Hellinger(), n_components=15, **FIXED)
+    cluster.fit(model, cluster.split(X, HISTOGRAMS, 3, WEIGHTS), client)
+    landmarks = np.isclose(model.ridge_.features.basis(X), 1, rtol=0, atol=1e-12).argmax(axis=0)
+    features = Nystroem(gamma=0.2, n_components=15).fit(X[landmarks]).transform(X)
+    local = SELF(losses.Hellinger(), kernel="linear", lam=1e-3).fit(features, HISTOGRAMS, WEIGHTS)
+    assert_allclose(model.predict(X), local.predict(features), atol=1e-8)
+    with pytest.raises(ValueError, match="does not hold"):
+        model.weights(X)
+
+
+def test_more_landmarks_than_examples_give_the_exact_model(client):
+    model = SELF(losses.Absolute(), n_components=100, **FIXED)
+    cluster.fit(model, cluster.split(X[:30], NUMBERS[:30], 2), client)
+    assert_allclose(model.predict(X), clone(model).fit(X[:30], NUMBERS[:30]).predict(X))
+
+
+def test_many_numbers_are_tuned_on_a_sample_and_rounded(client):
+    inputs, y = datasets.make_robust_regression(30_000, random_state=0)
+    model = SELF(losses.Absolute(), n_components=40, max_tuning_samples=200)
+    cluster.fit(model, cluster.split(inputs, y, 2), client)
+    assert len(model.sample_weight_) <= 2402
+    assert model.decoder_.n_targets <= 2048
+    assert abs(model.predict(inputs[:200]) - datasets.robust_curve(inputs[:200])).mean() < 0.04
+
+
+def test_what_cannot_be_done_is_refused(client, monkeypatch):
+    shards = cluster.split(X, HISTOGRAMS, 2)
+    for options in {}, {"kernel": "precomputed", "n_components": 5}:
+        with pytest.raises(ValueError, match="needs kernel='linear', or n_components"):
+            cluster.fit(SELF(losses.Hellinger(), **options), shards, client)
+    monkeypatch.setattr(nystroem, "MAX_OUTPUTS", 100)
+    cluster.fit(SELF(losses.Hellinger(), kernel="linear", **FIXED), shards, client)
+    with pytest.raises(ValueError, match=r"shard \d: ChiSquared.*every distinct output"):
+        cluster.fit(SELF(losses.ChiSquared(), kernel="linear", **FIXED), shards, client)
+
+
+def test_a_bad_example_is_named_with_its_shard(client):
+    bad = X.copy()
+    bad[3, 0] = np.nan
+    shards = [dask.delayed((each, NUMBERS), traverse=False) for each in (X, bad)]
+    for size in 5, 1500:  # outside the sample, and in it
+        model = SELF(losses.Squared(), kernel="linear", max_tuning_samples=size)
+        with pytest.raises(ValueError, match=r"shard 1: .*X\[3\] has NaN"):
+            cluster.fit(model, shards, client)
