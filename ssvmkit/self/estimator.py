@@ -115,8 +115,8 @@ class SELF(BaseEstimator):
         self._check_options()
         # Work on a copy, so that a fit that fails leaves the earlier one whole.
         model = copy.copy(self)
-        vars(model).pop("feature_names_in_", None)
-        vars(model).pop("n_features_in_", None)
+        model.__dict__.pop("feature_names_in_", None)
+        model.__dict__.pop("n_features_in_", None)
         training = prepare(model)
         gammas = gammas if training.kernel.has_gamma else [None]
         if gammas and lams and len(gammas) == len(lams) == 1:
@@ -128,7 +128,7 @@ class SELF(BaseEstimator):
         model.ridge_ = training.solve(model.gamma_, model.lam_)
         model.kernel_, model.decoder_ = training.kernel, training.decoder
         model.sample_weight_ = training.all_weights
-        self.__dict__ = vars(model)
+        self.__dict__ = model.__dict__
         return self
 
     def _check_options(self) -> None:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ssvmkit._gram import Basis, Kernel, threads_for
 from ssvmkit._threads import thread_count
@@ -143,7 +143,7 @@ class Training:
         if self.n_features is not None:
             # As many examples as cost about what an eigendecomposition of that size does.
             factor = min(FEATURE_SAMPLE_FACTOR, 2 * (size / self.n_features) ** 2)
-            factor = factor if self.decoder.n_targets <= size else 1
+            factor = factor if self.decoder.n_targets <= max(size, ROUNDED_VALUES) else 1
             size = min(n_rows, max(size, int(factor * size), 2 * self.n_features))
         require_memory(
             40 * size * (self.n_features or size),

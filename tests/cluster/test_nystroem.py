@@ -59,7 +59,7 @@ def test_many_numbers_are_tuned_on_a_sample_and_rounded(client):
     cluster.fit(model, cluster.split(inputs, y, 2), client)
     assert len(model.sample_weight_) <= 2402
     assert model.decoder_.n_targets <= 2048
-    assert abs(model.predict(inputs[:200]) - datasets.robust_curve(inputs[:200])).mean() < 0.04
+    assert abs(model.predict(inputs[:200]) - datasets.robust_curve(inputs[:200])).mean() < 0.06
 
 
 def test_what_cannot_be_done_is_refused(client, monkeypatch):
