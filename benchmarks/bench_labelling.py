@@ -156,9 +156,9 @@ def fit_match(problem, X, y, with_peer):
 
 
 def declare(name, problem, generate, sizes):
-    """Add the cases for fit, predict and a single prediction. pystruct sits out the longest fit."""
+    """Add the cases for predict, from a single example up, and fit. pystruct skips the last fit."""
 
-    @case(f"{name} predict", sizes)
+    @case(f"{name} predict", [1, *sizes[1:]])
     def predict(n):
         X, y = generate(max(n, sizes[1]))
         n_trained = sizes[0]
@@ -171,17 +171,16 @@ def declare(name, problem, generate, sizes):
             match.peers["pystruct"] = lambda _: peer.predict(n)
         return match
 
-    case(f"{name} single prediction", ["one example"])(lambda _: predict(1))
-    if type(problem) is not Chain:
+    if type(problem) is not Chain:  # Its fits are among the solvers' cases.
         case(f"{name} fit", sizes)(lambda n: fit_match(problem, *generate(n), n < sizes[-1]))
 
 
 declare("Chain", Chain(), chains, [30, 300, 3000])
-declare("LatentChain", LatentChain(3), phased_chains, [5, 30, 300])
+declare("LatentChain", LatentChain(3), phased_chains, [4, 15, 150])
 declare("Graph, trees", Graph(), trees, [5, 50, 500])
 declare("Graph, grids", Graph(directed=False), grids, [1, 4, 40])
 declare("Graph, edge features", Graph(), grids_with_edge_features, [1, 3, 30])
-declare("LatentGraph, trees", LatentGraph(2, directed=False), trees, [3, 10, 100])
+declare("LatentGraph, trees", LatentGraph(2, directed=False), trees, [2, 6, 60])
 declare("Multilabel, tree", like_pystruct("tree"), correlated_labels, [10, 100, 1000])
 declare("Multilabel, full", like_pystruct("full"), correlated_labels, [10, 100, 1000])
 

@@ -7,10 +7,8 @@
 
 #if defined(__GNUC__)
 #define LANES_INLINE static inline __attribute__((always_inline))
-#define LANES_PREFETCH(address) __builtin_prefetch(address)
 #else
 #define LANES_INLINE static inline
-#define LANES_PREFETCH(address)
 #endif
 
 #define LANES 1

@@ -5,6 +5,7 @@
 
 #define PLACE(v) (first + (v) * LANES < n - LANES ? first + (v) * LANES : n - LANES)
 #define EACH_VECTOR for (int v = 0; v < count; v++)
+#define EACH_SUM for (int r = 0; r < 3; r++) EACH_VECTOR
 #define EACH_BLOCK(block, ...)                                                      \
     for (ptrdiff_t first = 0; first < n; first += 4 * LANES) {                      \
         if (n - first > 3 * LANES) NAMED(block)(4, first, n, __VA_ARGS__);          \
@@ -13,22 +14,26 @@
         else NAMED(block)(1, first, n, __VA_ARGS__);                                \
     }
 
-/* Three rows at a time share each load of w. Past the last row, they repeat it. */
+/* Three sums run side by side, so that no addition waits for the last: those of three rows,
+ * which share each load of w, or for a row that is left over, those of every third column. */
 TARGET LANES_INLINE void NAMED(dense_block)(int count, ptrdiff_t first, ptrdiff_t n,
                                             const double *x, ptrdiff_t n_rows, ptrdiff_t d,
                                             const double *w, double *scores) {
-    for (ptrdiff_t top = 0; top < n_rows; top += 3) {
-        VECTOR sum[3][4];
-        ptrdiff_t row[3];
-        for (int r = 0; r < 3; r++) {
-            row[r] = top + r < n_rows ? top + r : n_rows - 1;
-            EACH_VECTOR sum[r][v] = SPLAT(0);
-        }
+    VECTOR sum[3][4];
+    for (; n_rows >= 3; n_rows -= 3, x += 3 * d, scores += 3 * n) {
+        EACH_SUM sum[r][v] = SPLAT(0);
         for (ptrdiff_t j = 0; j < d; j++)
-            for (int r = 0; r < 3; r++)
-                EACH_VECTOR sum[r][v] += SPLAT(x[row[r] * d + j]) * LOAD(w + j * n + PLACE(v));
-        for (int r = 0; r < 3; r++)
-            EACH_VECTOR STORE(scores + row[r] * n + PLACE(v), sum[r][v]);
+            EACH_SUM sum[r][v] += SPLAT(x[r * d + j]) * LOAD(w + j * n + PLACE(v));
+        EACH_SUM STORE(scores + r * n + PLACE(v), sum[r][v]);
+    }
+    for (; n_rows > 0; n_rows--, x += d, scores += n) {
+        ptrdiff_t j = 0;
+        EACH_SUM sum[r][v] = SPLAT(0);
+        for (; j + 3 <= d; j += 3)
+            EACH_SUM sum[r][v] += SPLAT(x[j + r]) * LOAD(w + (j + r) * n + PLACE(v));
+        for (; j < d; j++)
+            EACH_VECTOR sum[0][v] += SPLAT(x[j]) * LOAD(w + j * n + PLACE(v));
+        EACH_VECTOR STORE(scores + PLACE(v), sum[0][v] + sum[1][v] + sum[2][v]);
     }
 }
 
@@ -83,6 +88,7 @@ TARGET static void NAMED(add_best)(ptrdiff_t n, const double *source, const doub
 
 #undef PLACE
 #undef EACH_VECTOR
+#undef EACH_SUM
 #undef EACH_BLOCK
 #undef LANES
 #undef NAMED

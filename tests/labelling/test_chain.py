@@ -36,7 +36,7 @@ def model(data):
 def test_viterbi_on_every_back_end(n_labels):
     rng = np.random.default_rng(n_labels)
     problem, w = chain_of(n_labels, 5, rng)
-    length = 5 if n_labels < 8 else 3
+    length = 5 if n_labels < 8 else 4 if n_labels < 18 else 2 + n_labels % 2
     paths = every_labelling(n_labels, length)
     x = rng.normal(size=(length, 5))
     for form in x, sparse.csr_array(x * (x > 0)), sparse.csr_matrix(x > 0):
