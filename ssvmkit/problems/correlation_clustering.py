@@ -37,7 +37,7 @@ class CorrelationClustering(PairProblem):
     exact_argmax = False
 
     def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
-        return 4 * unit_C(X, sample_weight)
+        return 60 * unit_C(X, [matrix.shape[0] for matrix in X.matrices], sample_weight)
 
     def oracle(self, X: PairStack, y: Any = None) -> ClusteringOracle:
         n_items = max(X.n_items)

@@ -84,12 +84,12 @@ def clusters_of(n_items: int, ids: Any, name: str) -> Codes:
     return clusters
 
 
-def unit_C(X: PairStack, sample_weight: Floats) -> float:
-    """Return 1 / (sqrt(items) * mean |row|^2), of which `C="auto"` is a multiple.
+def unit_C(X: PairStack, n_parts: list[int], sample_weight: Floats) -> float:
+    """Return 1 / (sqrt(parts) * mean |row|^2), of which `C="auto"` is a multiple.
 
     So the model does not depend on the features' scale, and more data is regularised less.
     """
-    return float((sample_weight @ X.n_items or 1) ** -0.5) / _mean_square_norm(X, sample_weight)
+    return float((sample_weight @ n_parts or 1) ** -0.5) / _mean_square_norm(X, sample_weight)
 
 
 def _mean_square_norm(X: PairStack, sample_weight: Floats) -> float:

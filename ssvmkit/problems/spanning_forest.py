@@ -38,7 +38,7 @@ class SpanningForest(PairProblem):
         return _Reachable(X, super().check_outputs(X, y))
 
     def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
-        return 150 * unit_C(X, sample_weight)
+        return 150 * unit_C(X, X.n_items, sample_weight)
 
     def oracle(self, X: PairStack, y: Any = None) -> ForestOracle:
         return ForestOracle(X, y, self._cost())
