@@ -26,7 +26,7 @@ def imported_by(folder):
 @pytest.mark.parametrize("layer", ALLOWED)
 def test_a_layer_imports_only_those_below_it(layer):
     imported = imported_by(PACKAGE / layer)
-    assert "_ext" in imported
+    assert layer in imported
     shared = set() if layer == "_ext" else {path.stem for path in PACKAGE.glob("_*.py")}
     assert imported - shared - {layer} <= ALLOWED[layer]
 
