@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
@@ -189,3 +190,14 @@ def test_default_precision_on_ohsumed(data_folder):
     (X, y, _), (X_test, y_test, _) = io.read_letor(files[1:4], files[0])
     for model in MODELS:
         assert metrics.precision_at_k(y_test, model.fit(X, y).predict(X_test), 3) > 0.45
+
+
+@both_models
+def test_the_solvers_agree_on_sparse_queries(model):
+    X, y = queries(12)
+    X = [sparse.csr_array(x * (x > 0)) for x in X]
+    first, second = (
+        clone(model).set_params(C=0.1, tol=1e-4, solver=solver, random_state=0).fit(X, y)
+        for solver in ("cutting-plane", "frank-wolfe")
+    )
+    assert first.objective_ == pytest.approx(second.objective_, rel=1e-3)
