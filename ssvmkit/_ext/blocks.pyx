@@ -88,19 +88,18 @@ cdef class Blocks:
 
     cdef double _sweep(self, double mean_gap, bint search) except? -1:
         """Visit blocks in random order, each with a chance of about its gap over `mean_gap`."""
-        cdef Py_ssize_t i, place
-        cdef double gap = 0
-        self.n_visits = 0
+        cdef Py_ssize_t i, place, n = 0
+        cdef double bar, gap = 0
         self.searching = search
         with nogil:
             for i in range(self.n_examples):
-                if (self._random() * 2.0**-32 - LEAST_CHANCE) * mean_gap > self.gaps[i]:
-                    continue
-                if self.masses[i] > 0:
-                    place = (self._random() * (self.n_visits + 1)) >> 32
-                    self.order[self.n_visits] = self.order[place]
-                    self.order[place] = i
-                    self.n_visits += 1
+                bar = (self._random() * 2.0**-32 - LEAST_CHANCE) * mean_gap
+                self.order[n] = i
+                n += (bar <= self.gaps[i]) & (self.masses[i] > 0)  # no branch to mispredict
+            for i in range(1, n):
+                place = (self._random() * (i + 1)) >> 32
+                self.order[i], self.order[place] = self.order[place], self.order[i]
+        self.n_visits = n
         run_tasks(_step_task, <void*>self, _task_count(self.n_visits), 1)
         self.n_sweeps += <double>self.n_visits / self.n_examples
         for i in range(self.n_examples):

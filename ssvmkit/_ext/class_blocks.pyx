@@ -36,7 +36,7 @@ cdef class ClassBlocks(Blocks):
         self.truths = oracle.true_codes.copy()
         self.alphas = alphas = np.zeros((self.n_examples, self.n_classes))
         alphas[np.arange(self.n_examples), oracle.true_codes] = masses
-        self.scores = np.zeros((n_threads, self.n_classes + 16))  # no shared cache lines
+        self.scores = np.zeros((n_threads, 2 * self.n_classes + 16))  # no shared cache lines
         self.squares = X.squared_lengths()
 
     def weights(self):
@@ -96,13 +96,14 @@ cdef class ClassBlocks(Blocks):
         # An empty row has no curvature, and the least one stands in for it.
         cdef double square = max(self.squares[i], 1e-200)
         cdef double level = _water_level(self.n_classes, alpha, score, square)
+        cdef const double* losses = score + self.n_classes
         cdef double* change = score  # of each class's weights, in units of x
         for c in range(self.n_classes):
             move = 0 if c == truth else max(-alpha[c], (score[c] - level) / square)
             alpha[c] += move
             moved += move
             change[c] = -move
-            self.loss_total += move * self._loss(i, c)
+            self.loss_total += move * losses[c]
         alpha[truth] = max(0.0, alpha[truth] - moved)
         change[truth] = moved
         add_outer_row(&self.X.rows, i, change, self.n_classes, &self.w[0])
@@ -113,12 +114,13 @@ cdef class ClassBlocks(Blocks):
         prefetch_bytes(&self.alphas[i, 0], 8 * self.n_classes + 64)
 
     cdef double _score(self, Py_ssize_t i, const double* w, double* score) noexcept nogil:
-        """Write each class's score, and return the best."""
+        """Write each class's score, then each one's loss, and return the best."""
         score_rows(&self.X.rows, i, 1, w, self.n_classes, score)
-        cdef double true_score = score[self.truths[i]], best = 0
+        cdef double loss, true_score = score[self.truths[i]], best = 0
         cdef int32_t c
         for c in range(self.n_classes):
-            score[c] += self._loss(i, c) - true_score
+            score[self.n_classes + c] = loss = self._loss(i, c)
+            score[c] += loss - true_score
             best = max(best, score[c])
         return best
 
@@ -135,9 +137,12 @@ cdef double _water_level(
     The best score is 0.
     """
     cdef Py_ssize_t c, kept, n_kept, n_before = n + 1
-    cdef double total, level = 0
+    cdef double total, held, level = 0, lowest = 0
     for c in range(n):
         level -= alpha[c] * square
+        held = score[c] * (alpha[c] > 0)
+        lowest = min(lowest, held)
+    level = max(level, lowest)  # some class that has mass must lose some
     while True:
         total, n_kept = 0, 0
         for c in range(n):
