@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ssvmkit._ext.ranking import PairwiseOracle
-from ssvmkit._rankings import Rankings, as_rankings, paired_rankings, swapped_pairs
+from ssvmkit._rankings import Rankings, paired_rankings, swapped_pairs
 from ssvmkit._validation import Codes, Floats
-from ssvmkit.problems.queries import RankingProblem, spread
+from ssvmkit.problems.queries import RankingProblem, require_signal, spread
 from ssvmkit.problems.stacked import Stacked
 
 # Chosen on the validation parts of OHSUMED and MQ2008.
@@ -33,6 +33,11 @@ class PairwiseRanking(RankingProblem):
     """
 
     outputs_depend_on_truth = True
+
+    def initialize(self, X: Any, y: Any) -> None:
+        super().initialize(X, y)
+        if isinstance(y, Rankings):  # training data; raw data may be just a query to try out
+            require_signal(X, y.comparisons.n_pairs > 0, "two documents with different grades")
 
     def auto_C(self, X: Stacked, y: Rankings, sample_weight: Floats) -> float:
         return _C_TIMES_SPREAD / (spread(X, sample_weight * y.comparisons.n_pairs) or 1.0)
@@ -68,8 +73,3 @@ class PairwiseRanking(RankingProblem):
     ) -> float:
         swaps = swapped_pairs(y, self.rank(w, X, n_threads))
         return -float(np.average(swaps, weights=sample_weight))
-
-    def initialize(self, X: Any, y: Any) -> None:
-        super().initialize(X, y)
-        if not as_rankings("y", y).comparisons.n_pairs.any():
-            raise ValueError("no query has two documents with different grades: nothing to learn")

@@ -11,7 +11,7 @@ from ssvmkit._ext.ranking import TopKOracle
 from ssvmkit._ext.sorting import top_items
 from ssvmkit._rankings import Rankings, as_rankings, paired_rankings, precision_shortfalls, ratio
 from ssvmkit._validation import Codes, Floats, check_integer, check_option
-from ssvmkit.problems.queries import RankingProblem, spread
+from ssvmkit.problems.queries import RankingProblem, require_signal, spread
 from ssvmkit.problems.stacked import Stacked
 
 # Chosen on the validation parts of OHSUMED and MQ2008.
@@ -43,12 +43,8 @@ class PrecisionAtK(RankingProblem):
 
     def initialize(self, X: Any, y: Any) -> None:
         check_option("init", self.init, ["classifier", "random"])
+        check_integer("k", self.k)
         super().initialize(X, y)
-        if not self._can_go_wrong(as_rankings("y", y)).any():
-            raise ValueError(
-                f"no query has more than k={self.k} documents, with both a grade above 0 and one "
-                "that is not: every ranking has the same precision@k, so there is nothing to learn"
-            )
 
     def auto_C(self, X: Stacked, y: Rankings, sample_weight: Floats) -> float:
         return _C_TIMES_SPREAD / (spread(X, sample_weight * self._can_go_wrong(y)) or 1.0)
@@ -56,10 +52,12 @@ class PrecisionAtK(RankingProblem):
     def initial_weights(
         self, X: Any, y: Any, sample_weight: Floats, rng: np.random.Generator
     ) -> Iterator[Floats]:
-        if self.init == "random":
-            return
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
+        need = f"more than k={self.k} documents, some with a grade above 0 and some without"
+        require_signal(X, sample_weight * self._can_go_wrong(y) > 0, need)
+        if self.init == "random":
+            return
         weights = np.repeat(ratio(sample_weight, X.sizes), X.sizes)
         ridge = (spread(X, sample_weight) or 1.0) / X.n_features  # a feature's mean variance
         yield _fit_ridge(X.matrix, 2 * y.relevant - 1, weights, ridge)

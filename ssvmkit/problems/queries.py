@@ -65,7 +65,22 @@ def spread(X: Stacked, weights: Floats) -> float:
     """
     squares = Rankings(_squared_norms(X.matrix), X.starts)
     mean_squares = ratio(squares.sums(squares.values), X.sizes.astype(np.float64))
-    return float(weights @ np.maximum(mean_squares - _squared_norms(query_means(X)), 0))
+    variances = np.maximum(mean_squares - _squared_norms(query_means(X)), 0)
+    # A large offset, such as a timestamp, leaves only rounding errors in that difference.
+    for i in np.flatnonzero(variances < 1e-9 * mean_squares):
+        x = X.matrix[X.starts[i] : X.starts[i + 1]]
+        variances[i] = np.var(
+            x[:, np.unique(x.indices)].toarray() if sparse.issparse(x) else x, 0
+        ).sum()
+    return float(weights @ variances)
+
+
+def require_signal(X: Stacked, usable: NDArray[np.bool_], need: str) -> None:
+    """Refuse training data whose only possible result is w = 0."""
+    if not usable.any():
+        raise ValueError(f"there is nothing to learn: no query has {need}")
+    if not any((X[i][1:] != X[i][:-1]).sum() for i in np.flatnonzero(usable).tolist()):
+        raise ValueError("there is nothing to learn: a query's documents all have equal features")
 
 
 def _squared_norms(matrix: Any) -> Floats:

@@ -201,3 +201,14 @@ def test_the_solvers_agree_on_sparse_queries(model):
         for solver in ("cutting-plane", "frank-wolfe")
     )
     assert first.objective_ == pytest.approx(second.objective_, rel=1e-3)
+
+
+@both_models
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_only_differences_within_a_query_count(model, form):
+    X, y = queries()
+    C = model.fit(X, y).C_
+    shifted = model.fit([form(x + np.array([0, 0, 1e9, 0])) for x in X], y).C_
+    assert shifted == pytest.approx(C)
+    with pytest.raises(ValueError, match="all have equal features"):
+        model.fit([form(np.ones_like(x)) for x in X], y)
