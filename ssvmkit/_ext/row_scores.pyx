@@ -22,7 +22,9 @@ cdef struct Block:
     double* scores
 
 
-cdef inline double _sparse_dot(const Block* block, const Real* values, Py_ssize_t row) noexcept nogil:
+cdef inline double _sparse_dot(
+    const Block* block, const Real* values, Py_ssize_t row
+) noexcept nogil:
     cdef Py_ssize_t k, start = block.starts[row], end = block.starts[row + 1]
     cdef double total = 0
     if not 0 <= start <= end <= block.n_entries:
@@ -48,7 +50,8 @@ cdef void _score_block(void* blocks, Py_ssize_t task, int thread) noexcept nogil
 
 cdef const void* _address(array, dtype) except? NULL:
     """Return where a contiguous array of this dtype lies, or NULL for any other array."""
-    if array.dtype != dtype or not (array.size and array.flags.c_contiguous and array.flags.aligned):
+    flags = array.flags
+    if not (array.size and array.dtype == dtype and flags.c_contiguous and flags.aligned):
         return NULL
     cdef const uint8_t[::1] view = array.reshape(-1).view(np.uint8)
     return &view[0]

@@ -70,7 +70,7 @@ class PairCounting(Loss):
         found = np.empty_like(start)
         for first in range(0, len(alpha), step):
             rows = slice(first, first + step)
-            scores = sum(
+            scores: Any = sum(
                 alpha[rows, k : k + step] @ (2.0 * _together(Y[k : k + step]) - 1)
                 for k in range(0, len(Y), step)
             )

@@ -64,7 +64,9 @@ def document_links(
     ax.scatter(
         np.zeros(len(shown)), shown, s=24, c=colours[shown].tolist(), zorder=3, clip_on=False
     )
-    ax.set_yticks(shown, [_label(document, k) for k in shown], fontsize="small", parse_math=False)
+    ax.set_yticks(
+        shown, [_label(document, k) for k in shown.tolist()], fontsize="small", parse_math=False
+    )
     ax.set_xlim(0, 1.05 * np.sqrt(np.diff(links).max(initial=1)))
     ax.set_ylim(first + max(len(shown), 1) - 0.5, first - 0.5)
     ax.set_title(document.name, parse_math=False)
