@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, isfinite
 from ssvmkit._ext.blocks cimport Blocks
 from ssvmkit._ext.lanes cimport score_rows
 from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows, row_dot
-from ssvmkit._ext.simd cimport dense_add
+from ssvmkit._ext.simd cimport dense_add, prefetch_bytes
 
 import numpy as np
 
@@ -108,6 +108,8 @@ cdef class LabelBlocks(Blocks):
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         prefetch_rows(&self.X.rows, i, i + 1)
+        prefetch_bytes(&self.alphas[i, 0], 8 * self.n_labels + 64)
+        prefetch_bytes(&self.signs[i, 0], self.n_labels)
 
     cdef inline double _slope(
         self, Py_ssize_t i, Py_ssize_t j, const double* w, const double* sparse_scores
