@@ -1,0 +1,1 @@
+"""The papers' baselines that are not part of the toolkit."""
