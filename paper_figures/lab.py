@@ -99,7 +99,11 @@ def _attempt(
     if provenance.source_digest(name) != source:
         raise RuntimeError("a worker has other code than the driver: give them the same checkout")
     began = time.thread_time()
-    with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+    with (
+        threadpool_limits(1),
+        joblib.parallel_config(backend="sequential"),
+        warnings.catch_warnings(record=True) as caught,
+    ):
         warnings.simplefilter("always", UserWarning)
         result = trial(*data, **settings)
     row = settings | result

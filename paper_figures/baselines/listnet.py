@@ -25,7 +25,7 @@ class ListNet(BaseEstimator):
 
         def objective(w: Floats) -> tuple[float, Floats]:
             logs = _log_softmax(documents @ w, sizes)
-            value = w @ w / 2 - self.C * targets @ logs
+            value = float(w @ w / 2 - self.C * targets @ logs)
             return value, w + self.C * (np.exp(logs) - targets) @ documents
 
         start = np.zeros(documents.shape[1])

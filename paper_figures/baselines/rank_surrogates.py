@@ -42,7 +42,7 @@ class Ratings:
         self.totals = self.user_sums(self.stars * self.true_wins)
 
     def user_sums(self, values: Floats) -> Floats:
-        return np.bincount(self.users, values)[self.users]
+        return np.bincount(self.users, values).astype(float)[self.users]
 
     def net_wins(self, scores: Floats) -> Floats:
         """Sort each user's items, and return the number below each minus the number above."""
@@ -80,7 +80,7 @@ def pairwise_risk(ratings: Ratings, hinge: bool, per_rating: int, seed: int) -> 
         else:
             odds = np.exp(-margins.clip(min=-700))
             values, slopes = np.log(1 + odds), odds / (1 + odds)
-        return weights @ values, -(differences.T @ (weights * slopes))
+        return float(weights @ values), -(differences.T @ (weights * slopes))
 
     return risk
 
@@ -88,7 +88,7 @@ def pairwise_risk(ratings: Ratings, hinge: bool, per_rating: int, seed: int) -> 
 def linear_risk(ratings: Ratings) -> Risk:
     centred = ratings.sizes * ratings.stars - ratings.user_sums(ratings.stars)
     net_gamma = ratings.sizes * centred / ratings.totals
-    return lambda f: (f @ (f / 2 - net_gamma), f - net_gamma)
+    return lambda f: (float(f @ (f / 2 - net_gamma)), f - net_gamma)
 
 
 def structural_risk(ratings: Ratings) -> Risk:
@@ -98,7 +98,7 @@ def structural_risk(ratings: Ratings) -> Risk:
     def risk(f: Floats) -> tuple[float, Floats]:
         augmented = f / ratings.sizes - costs
         change = ratings.net_wins(augmented) - ratings.true_wins
-        return change @ augmented, change / ratings.sizes
+        return float(change @ augmented), change / ratings.sizes
 
     return risk
 

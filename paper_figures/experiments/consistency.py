@@ -6,10 +6,11 @@ is c(y) . COSTS c(y'), and the best regression on c(y) is the vector of class pr
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from paper_figures import style
-from paper_figures.arrays import Floats
+from paper_figures.arrays import Floats, Ints
 from paper_figures.findings import Picture, Report, Results, Table, check, mean_and_spread
 from paper_figures.lab import Lab, Row
 from ssvmkit import SELF, losses
@@ -19,8 +20,9 @@ GRADES = np.arange(4)
 COSTS = abs(GRADES[:, None] - GRADES) / 3
 LOSS = losses.CostMatrix(COSTS, labels=GRADES)
 GAMMA = 10.0
-# Excess risk <= CONSTANT sqrt(excess surrogate risk), by the Cauchy-Schwarz inequality.
-CONSTANT = 2 * np.linalg.norm(COSTS, axis=0).max()
+# Excess risk <= CONSTANT sqrt(excess surrogate risk), by the Cauchy-Schwarz inequality. The
+# greatest distance between two columns is a sharper constant than twice the longest column.
+CONSTANT = pdist(COSTS.T).max()
 # Risks are integrals over x, taken by the midpoint rule.
 POINTS = np.linspace(-1, 1, 1001)[1::2, None]
 
@@ -29,7 +31,7 @@ def probabilities(X: Floats) -> Floats:
     return softmax(2 * np.sin(4 * X + 1.3 * GRADES), axis=1)
 
 
-def excess_risk(predicted: Floats) -> float:
+def excess_risk(predicted: Ints) -> float:
     risks = probabilities(POINTS) @ COSTS
     return float(np.mean(risks[np.arange(len(risks)), predicted] - risks.min(axis=1)))
 
@@ -116,7 +118,8 @@ def report(results: Results) -> Report:
     )
     right.loglog(np.sort(runs.surrogate), np.sort(bounds), "k--", label="comparison bound")
     right.set_xlabel("excess surrogate risk")
-    right.tick_params(which="minor", labelbottom=False)
+    for ax in left, right:
+        ax.tick_params(which="minor", labelbottom=False)
     left.legend(loc="upper right")
     right.legend(loc="lower right")
     picture = Picture("SELF approaches the Bayes risk", figure, "Bars are standard errors.")

@@ -111,7 +111,7 @@ def _forests(rows: pd.DataFrame) -> Picture:
 
     heights = [0.14 * len(lines) + 0.1, 0.16 * len(passage.mentions) + 0.4]
     figure = style.page(sum(heights) + 0.4)
-    top, bottom = figure.subfigures(2, 1, height_ratios=heights)
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights).flat
     top.text(0.02, 0.5, "\n".join(lines), va="center", size=7.5, family="serif", parse_math=False)
     for ax, method in zip(bottom.subplots(1, 2), (STRICT, LENIENT), strict=True):
         plot.document_links(passage, np.array(rows.links[method], int).reshape(-1, 2), ax)

@@ -41,8 +41,8 @@ def trial(folds: list[Bunch], factors: Any, method: str, k: int, fold: int, seed
         return [metrics.precision_at_k([g], [x @ w], k) for x, g in zip(X, y, strict=True)]
 
     if method == INITIAL:
-        equal = np.ones(len(train[0]))
-        start = next(problem.initial_weights(*train, equal, np.random.default_rng(seed)))
+        X, y = train
+        start = next(problem.initial_weights(X, y, np.ones(len(X)), np.random.default_rng(seed)))
         return {"precision": precisions(start, *test)}
     make: Any = {
         LATENT: functools.partial(LatentSSVM, problem, random_state=seed),

@@ -79,7 +79,7 @@ def report(results: Results) -> Report:
 
 
 def _curves(example: pd.Series) -> Picture:
-    figure, axes = style.panels(3, 1, 4.6, sharex=True, sharey=True)
+    figure, axes = style.panels(3, 1, 5.2, sharex=True, sharey=True)
     truth = datasets.robust_curve(example.grid)
     for ax, method in zip(axes, METHODS, strict=True):
         ax.plot(example.x, example.y, ".", color="0.6", markersize=3, label="training data")

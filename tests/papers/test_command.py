@@ -80,7 +80,7 @@ def test_processes_and_a_cluster_give_the_same_results(tmp_path):
     run(tmp_path / "one", "consistency")
     run(tmp_path / "two", "consistency", "--jobs", "2")
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         address = cluster.scheduler_address
         run(tmp_path / "dask", "consistency", "--jobs", "-1", "--scheduler", address)
