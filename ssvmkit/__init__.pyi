@@ -7,6 +7,8 @@ from . import metrics as metrics
 from . import plot as plot
 from . import problems as problems
 from .problems.checking import check_problem as check_problem
+from .saving.files import load as load
+from .saving.files import save as save
 from .self.estimator import SELF as SELF
 from .svm.latent import LatentSSVM as LatentSSVM
 from .svm.path import regularization_path as regularization_path

@@ -100,11 +100,16 @@ def short_indices(X: Any) -> Any:
 
 
 class Basis:
-    """The functions k(., x_j) for some rows j of the training inputs."""
+    """The functions k(., x_j) for some rows j of the training inputs.
+
+    Attributes:
+        inputs: Those rows, or None for a precomputed kernel.
+        points: The same, in the form in which the kernel is quickest to evaluate.
+    """
 
     def __init__(self, kernel: Kernel, gamma: float | None, X: Any, rows: Ints) -> None:
         self.kernel, self.gamma, self.rows = kernel, gamma, rows
-        self.points = None if kernel.function == "precomputed" else X[rows]
+        self.points = self.inputs = None if kernel.function == "precomputed" else X[rows]
         self.centre: Floats | None = None
         if kernel.function == "rbf":
             if not sparse.issparse(X):
@@ -125,13 +130,16 @@ class Basis:
         return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
 
     def gram(self, X: Any) -> Floats:
-        """Return the kernel among the basis rows of `X`: its lower triangle, or all of it."""
+        """Return the kernel among the basis rows: its lower triangle, or all of it.
+
+        Only a precomputed kernel needs `X`.
+        """
         if self.points is None:
             return np.asarray(dense(X[np.ix_(self.rows, self.rows)]), dtype=np.float64)
         if self.kernel.function != "rbf":
             matrix = self.kernel.evaluate(self.points, self.points, self.gamma)
         else:
-            matrix, left = np.zeros((len(self), len(self))), self._lift(X[self.rows], left=True)
+            matrix, left = np.zeros((len(self), len(self))), self._lift(self.inputs, left=True)
             for start in range(0, len(self), GRAM_BLOCK_ROWS):
                 stop = start + GRAM_BLOCK_ROWS
                 part = safe_sparse_dot(left[start:stop], self.points[:stop].T, dense_output=True)

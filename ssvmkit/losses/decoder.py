@@ -34,8 +34,15 @@ class Decoder:
     def __init__(self, loss: "Loss", Y: Outputs, candidates: Any, n_threads: int) -> None:
         if not count_examples(Y):
             raise ValueError("there must be at least one training output, got 0")
-        self.loss = loss = copy.deepcopy(loss)
+        loss = copy.deepcopy(loss)
         loss.initialize(Y)
+        self.bind(loss, Y, candidates, n_threads)
+
+    def bind(
+        self, loss: "Loss", Y: Outputs, candidates: Any, n_threads: int, costs: Any = None
+    ) -> None:
+        """Set up for a loss that is initialised on Y. A saved model may bring its `costs`."""
+        self.loss = loss
         self.restricted = candidates is not None
         self.embedded = loss.embeds(Y, self.restricted)
         self.codes: Ints
@@ -48,7 +55,7 @@ class Decoder:
             loss.embed(Y[:1]).shape[1] if self.embedded else count_examples(self.outputs)
         )
         self.candidates: Outputs = None
-        self.costs: Any = None
+        self.costs: Any = costs
         self.supplied: Ints | None = None
         if self.restricted:
             self._offer(self.check_candidates(candidates), n_threads)
@@ -91,7 +98,9 @@ class Decoder:
         return candidates, self.cost_columns(candidates, n_threads)
 
     def _offer(self, candidates: Outputs, n_threads: int) -> None:
-        self.candidates, self.costs = candidates, self.cost_columns(candidates, n_threads)
+        self.candidates = candidates
+        if self.costs is None:
+            self.costs = self.cost_columns(candidates, n_threads)
 
     def _offer_training_outputs(self, Y: Outputs, n_threads: int) -> None:
         rows = self.loss.default_candidates(Y)

@@ -37,7 +37,6 @@ class DualRidge:
         # A named kernel is quick to factor again for `weights`, and the model stays small.
         rebuilds = basis.points is not None and not callable(basis.kernel.function)
         self.solver = None if rebuilds and self.coef is not None else solver
-        self.inputs = X.copy() if self.solver is None else None
 
     @property
     def width(self) -> int:
@@ -54,5 +53,5 @@ class DualRidge:
         return estimates
 
     def alpha(self, X: Any) -> Floats:
-        solver = self.solver or Solver(lambda: self.basis.gram(self.inputs), self.ridge)
+        solver = self.solver or Solver(lambda: self.basis.gram(None), self.ridge)
         return solver(self.basis(X).T).T

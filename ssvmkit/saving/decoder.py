@@ -1,0 +1,145 @@
+"""A loss with its training outputs, in a file.
+
+The loss learns from the outputs again, through the checks of a fit. The file adds only what gives
+the columns of the coefficients their meaning, and tables that are slow to compute.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ssvmkit import losses
+from ssvmkit._validation import count_examples, require_memory
+from ssvmkit.losses.decoder import Decoder
+from ssvmkit.losses.outputs import Outputs
+from ssvmkit.losses.subset_forms import SubsetLoss
+from ssvmkit.saving.fields import Fields, read_component, write_component
+from ssvmkit.saving.values import Part
+
+# For each loss, the fields that its embedding depends on, and their attributes.
+SCHEMAS: dict[str, dict[str, str]] = {
+    "Absolute": {},
+    "Cauchy": {},
+    "ChiSquared": {},
+    "CommonSubgraph": {},
+    "CostMatrix": {"classes": "classes_"},
+    "DiffusionDistance": {},
+    "EditDistance": {},
+    "F1": {"items": "items_"},
+    "Footrule": {},
+    "Geodesic": {},
+    "GraphEditDistance": {},
+    "Hamming": {"items": "items_", "labels": "labels_"},
+    "Hellinger": {},
+    "Huber": {},
+    "Kendall": {},
+    "KernelLoss": {},
+    "KullbackLeibler": {},
+    "NDCG": {},
+    "PairCounting": {},
+    "Pinball": {},
+    "PrecisionAtK": {},
+    "RankLoss": {},
+    "Squared": {"centre": "centre_"},
+    "TreeEditDistance": {},
+    "WeightedOverlap": {"items": "items_"},
+    "WordErrorRate": {},
+    "ZeroOne": {"classes": "classes_"},
+}
+SLOW_TABLES = ("CommonSubgraph", "GraphEditDistance", "TreeEditDistance")
+
+
+def write_loss(loss: Any) -> Part:
+    # For a wrapped function, the error should name the function.
+    loss = loss.function if type(loss) is losses.FunctionLoss else loss
+    return write_component(loss, losses, SCHEMAS, "loss")
+
+
+def read_loss(fields: Fields) -> Any:
+    return read_component(fields, losses, SCHEMAS)
+
+
+def write_decoder(decoder: Decoder) -> Part:
+    loss = write_loss(decoder.loss)
+    attributes = SCHEMAS[loss["kind"]]
+    loss.update({name: getattr(decoder.loss, source) for name, source in attributes.items()})
+    return Part(
+        loss=loss,
+        outputs=decoder.outputs,
+        codes=None if decoder.embedded else decoder.codes,
+        candidates=decoder.candidates if decoder.restricted else None,
+        costs=decoder.costs if loss["kind"] in SLOW_TABLES else None,
+    )
+
+
+def read_decoder(fields: Fields, n_threads: int) -> Decoder:
+    about_loss = fields.part("loss")
+    loss, kind = read_loss(about_loss), about_loss.value("kind")
+    axes = {name: about_loss.array(name, (None,)) for name in SCHEMAS[kind]}
+    Y = _read_outputs(fields, "outputs", loss, axes)
+    Y = _as_checked(Y, loss.check_outputs(Y, "outputs"), fields)
+    n_outputs = count_examples(Y)
+    codes = fields.indices("codes", (None,), n_outputs) if fields.has("codes") else None
+    if codes is not None:
+        fields.require(np.bincount(codes, minlength=n_outputs).all(), "codes", "use each output")
+        n_bytes = 16 * (Y.nnz if sparse.issparse(Y) else Y.size) * (len(codes) / n_outputs)
+        require_memory(n_bytes, "Loading the training outputs", "use a machine with more")
+        Y = Y[codes]
+    loss.initialize(Y)
+    _adopt_axes(loss, axes, Y, about_loss)
+    loss.paired(Y[:1], loss.check_predictions(Y[:1]))  # some parameters are checked only on use
+
+    restricted = fields.has("candidates")
+    candidates = _read_outputs(fields, "candidates", loss, axes) if restricted else None
+    costs = fields.floats("costs", (n_outputs, None)) if kind in SLOW_TABLES else None
+    decoder = Decoder.__new__(Decoder)
+    decoder.bind(loss, Y, candidates, n_threads, costs)
+    agree = decoder.embedded == (codes is None)
+    agree = agree and (codes is None or np.array_equal(codes, decoder.codes))
+    fields.require(agree, "codes", "number the distinct outputs of a loss with no embedding")
+    if costs is not None:
+        n_candidates = count_examples(decoder.candidates)
+        fields.require(costs.shape[1] == n_candidates, "costs", f"have {n_candidates} columns")
+    return decoder
+
+
+def _read_outputs(fields: Fields, name: str, loss: Any, axes: dict[str, Any]) -> Outputs:
+    Y = fields.value(name)
+    if sparse.issparse(Y):
+        # Its width costs no bytes of the file, and a loss allocates in proportion to it.
+        fits = isinstance(loss, SubsetLoss) and Y.shape[1:] == axes["items"].shape
+        fields.require(fits, name, "be sparse only as subsets of the loss's items")
+    else:
+        fields.require(isinstance(Y, np.ndarray) and Y.ndim, name, "be an array")
+    fields.require(count_examples(Y), name, "hold at least one output")
+    return Y
+
+
+def _as_checked(stored: Outputs, checked: Outputs, fields: Fields) -> Outputs:
+    """Return the checked outputs, without the rounding that a second normalisation adds."""
+    if sparse.issparse(stored) or not stored.dtype == checked.dtype == np.float64:
+        return checked
+    same = stored.shape == checked.shape and np.allclose(stored, checked, 1e-9, 0, equal_nan=True)
+    fields.require(same, "outputs", "be in the form that the loss gives them")
+    return np.ascontiguousarray(stored)
+
+
+def _adopt_axes(loss: Any, axes: dict[str, Any], Y: Outputs, fields: Fields) -> None:
+    """Use the file's centre and order of labels: sets, for one, have no order of their own."""
+    for name, stored in axes.items():
+        attribute = SCHEMAS[fields.value("kind")][name]
+        found = getattr(loss, attribute)
+        fits = stored.shape == found.shape and stored.dtype.kind == found.dtype.kind
+        if name == "centre":
+            fits = fits and ((stored >= loss.low_) & (stored <= loss.high_)).all()
+        elif found.dtype == object:
+            fits = fits and set(stored) == set(found)
+        else:
+            fits = fits and np.array_equal(stored, found)
+        fields.require(fits, name, "agree with the outputs", stored)
+        setattr(loss, attribute, stored)
+    if isinstance(loss, losses.CostMatrix):
+        loss.class_costs_ = loss.table(loss.classes_, loss.classes_)
+    elif isinstance(loss, losses.F1):
+        loss.cells_ = np.unique(loss._cells(Y)[1])

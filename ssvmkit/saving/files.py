@@ -1,0 +1,117 @@
+"""Saving a model to a file, and loading it."""
+
+import contextlib
+import os
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+from sklearn.utils.validation import check_is_fitted
+
+import ssvmkit
+from ssvmkit._files import FilePath, replacing
+from ssvmkit._threads import thread_count
+from ssvmkit._validation import TooLargeError
+from ssvmkit.saving.archive import DOCUMENT, Archive, begins_like_archive, write_archive
+from ssvmkit.saving.fields import Fields
+from ssvmkit.saving.self import read_self, write_self
+from ssvmkit.saving.svm import read_svm, write_svm
+from ssvmkit.saving.values import Encoder, Part
+
+VERSION = 1
+ESTIMATORS = {
+    "LatentSSVM": (write_svm, read_svm),
+    "SELF": (write_self, read_self),
+    "StructuredSVM": (write_svm, read_svm),
+}
+
+
+def save(model: Any, path: FilePath) -> None:
+    """Write a fitted model to one file of arrays and JSON, which every later release can load.
+
+    The file is read back before it replaces one that is already at `path`, so a failure loses
+    nothing. A saved `SELF` includes its training data.
+
+    Args:
+        model: A `StructuredSVM`, `LatentSSVM` or `SELF` with a built-in problem or loss.
+        path: The file's name, which is used as it is. The usual suffix is ".ssvm".
+
+    Raises:
+        TypeError: The model holds a function or an object of your own class. Use pickle.
+        ValueError: The model is not fitted, or has been changed so that it is not consistent.
+    """
+    kind = type(model).__qualname__
+    if kind not in ESTIMATORS or type(model) is not getattr(ssvmkit, kind):
+        raise TypeError(
+            f"save(model, path) takes a StructuredSVM, LatentSSVM or SELF, got a {kind}. Save a "
+            "search's best_estimator_, and use pickle for a Pipeline or a subclass"
+        )
+    check_is_fitted(model)
+    encoder = Encoder()
+    try:
+        encoded = encoder.part(Part(kind=kind, **ESTIMATORS[kind][0](model)), "model")
+    except RecursionError:
+        raise ValueError(
+            "cannot save this model: its data are nested too deeply. Give deep trees as strings"
+        ) from None
+    document = {"version": VERSION, "written_by": ssvmkit.__version__, "model": encoded}
+    with replacing(path) as draft:
+        write_archive(draft, document, encoder.arrays)
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+            with contextlib.suppress(TooLargeError), _blaming("cannot save this model"):
+                archive = Archive(zipfile.ZipFile(file))
+                _read_model(Fields(archive.document()["model"], archive, "model"))
+
+
+def load(path: FilePath) -> Any:
+    """Return the model that `save` wrote. No code in the file is run, and every field is checked.
+
+    Raises:
+        ValueError: The file is not a saved model, is cut off or damaged, or has a newer format.
+    """
+    name = os.fspath(path)
+    with open(name, "rb") as file:
+        zipped = _open_zip(file, name)
+        damaged = f"{name} is damaged"
+        with _blaming(damaged):
+            archive = Archive(zipped)
+            document = Fields(archive.document(), archive, "file")
+            version, release = document.integer("version"), document.typed("written_by", str)
+        if version > VERSION:
+            raise ValueError(
+                f"{name} has a newer format, version {version}, from ssvmkit {release}. This is ssvmkit "
+                f"{ssvmkit.__version__}, which reads up to version {VERSION}: upgrade it"
+            )
+        with _blaming(damaged):
+            return _read_model(document.part("model"))
+
+
+def _open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:
+    start = file.read(64)
+    with contextlib.suppress(zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
+        if DOCUMENT in (zipped := zipfile.ZipFile(file)).namelist():
+            return zipped
+    if begins_like_archive(start):
+        size = file.seek(0, os.SEEK_END)
+        raise ValueError(f"{name} is cut off or damaged: its {size:,} bytes are not a whole model")
+    hint = ". It looks like a pickle, for pickle.load" if start.startswith(b"\x80") else ""
+    raise ValueError(f"{name} is not a model that ssvmkit.save wrote{hint}")
+
+
+def _read_model(fields: Fields) -> Any:
+    kind = fields.option("kind", ESTIMATORS)
+    model = ESTIMATORS[kind][1](getattr(ssvmkit, kind), fields)
+    thread_count(model.n_jobs)  # checks it
+    return model
+
+
+@contextlib.contextmanager
+def _blaming(subject: str) -> Iterator[None]:
+    """Report whatever a reader or a constructor makes of bad data as a ValueError."""
+    try:
+        yield
+    except (ImportError, TooLargeError):
+        raise
+    except Exception as error:
+        raise ValueError(f"{subject}: {error}") from error

@@ -1,0 +1,57 @@
+"""A fitted SELF in a file."""
+
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._gram import Kernel
+from ssvmkit._threads import blas_threads, thread_count
+from ssvmkit.saving.decoder import read_decoder, read_loss, write_decoder, write_loss
+from ssvmkit.saving.fields import Fields, construct
+from ssvmkit.saving.regression import RegressionReader, write_regression
+from ssvmkit.saving.values import Part
+
+TUNING = ("param_gamma", "param_lam", "mean_loss", "mean_test_score", "n_scored")
+
+
+def write_self(model: Any) -> Part:
+    parameters, results = Part(model.get_params(deep=False)), model.cv_results_
+    return Part(
+        loss=write_loss(parameters.pop("loss")),
+        parameters=parameters,
+        fitted=Part(
+            kernel=model.kernel_.function,
+            kernel_params=model.kernel_.params,
+            gamma=model.gamma_,
+            lam=model.lam_,
+            tuning=Part({name: results[name] for name in TUNING}) if results else None,
+            n_features=getattr(model, "n_features_in_", None),
+            feature_names=getattr(model, "feature_names_in_", None),
+            sample_weights=model.sample_weight_,
+            decoder=write_decoder(model.decoder_),
+            regression=write_regression(model.ridge_),
+        ),
+    )
+
+
+def read_self(kind: type, fields: Fields) -> Any:
+    model = construct(kind, fields, read_loss(fields.part("loss")))
+    model._check_options()
+    fitted = fields.part("fitted")
+    model.kernel_ = kernel = Kernel(fitted.typed("kernel", str), fitted.value("kernel_params"))
+    model.gamma_ = fitted.positive("gamma") if kernel.has_gamma else None
+    if kernel.params:
+        kernel.evaluate(np.ones((1, 1)), np.ones((1, 1)), model.gamma_)  # checks them
+    model.lam_ = fitted.positive("lam")
+    model.cv_results_ = fitted.part("tuning").columns(TUNING) if fitted.has("tuning") else {}
+    model.n_features_in_ = n_features = fitted.integer("n_features", high=2**62)
+    if fitted.has("feature_names"):
+        model.feature_names_in_ = fitted.array("feature_names", (n_features,))
+    model.sample_weight_ = weights = fitted.floats("sample_weights", (None,), low=0)
+    with blas_threads(1):
+        model.decoder_ = decoder = read_decoder(fitted.part("decoder"), thread_count(model.n_jobs))
+    fitted.require(type(decoder.loss) is type(model.loss), "decoder.loss", "be of the model's kind")
+    model.ridge_ = RegressionReader(
+        fitted.part("regression"), kernel, model.gamma_, model.lam_, n_features, weights, decoder
+    ).read()
+    return model

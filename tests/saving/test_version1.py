@@ -1,0 +1,40 @@
+"""Files that earlier releases wrote still load. If one does not, mend the reader, not the file."""
+
+import json
+
+import pytest
+
+from ssvmkit import SELF, load, losses, problems
+from tests.saving.compare import approximately
+from tests.saving.samples import FOLDER, SAMPLES, answers
+
+FILES = sorted(FOLDER.glob("*.ssvm"))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_file_gives_the_answers_that_its_model_gave(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert answers(load(path), path.stem) == approximately(expected)
+
+
+def test_every_built_in_problem_and_loss_has_a_file():
+    public = [getattr(module, name) for module in (problems, losses) for name in module.__all__]
+    built_in = {
+        kind
+        for kind in public
+        if isinstance(kind, type) and issubclass(kind, problems.Problem | losses.Loss)
+    }
+    for_users = {problems.Problem, problems.CompiledProblem, losses.Loss, losses.FunctionLoss}
+    saved = {type(m.loss_ if isinstance(m, SELF) else m.problem_) for m in map(load, FILES)}
+    assert saved == built_in - for_users, "add it to ssvmkit/saving and to samples.py"
+    assert {path.stem for path in FILES} == set(SAMPLES), "run python -m tests.saving.samples"
+
+
+def test_every_form_of_regression_has_a_file():
+    ridges = {path.stem: load(path).ridge_ for path in FILES if path.stem.startswith("form")}
+    assert ridges["form-unsolved"].coef is None
+    assert not ridges["form-indefinite"].solver.is_cholesky
+    assert ridges["form-precomputed"].solver.is_cholesky
+    assert ridges["form-linear"].features.basis is None
+    assert ridges["form-nystroem"].features.after is not None
+    assert ridges["form-nystroem-whitened"].features.before is not None
