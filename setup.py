@@ -15,6 +15,7 @@ from setuptools.errors import CompileError, LinkError
 
 KERNELS = Path("ssvmkit/_ext")
 SANITIZE = os.environ.get("SSVMKIT_SANITIZE") == "1"
+N_JOBS = min(os.cpu_count() or 1, 16)
 # Cython's memoryview support is compiled once, here, and not into every kernel.
 RUNTIME = "ssvmkit._ext._cython_runtime"
 # All threads start in this one module.
@@ -44,7 +45,7 @@ def openmp_flags(compiler) -> tuple[list[str], list[str]]:
 
 class BuildKernels(build_ext):
     def build_extensions(self) -> None:
-        self.parallel = self.parallel or os.cpu_count()
+        self.parallel = self.parallel or N_JOBS
         compiling, linking = openmp_flags(self.compiler)
         sanitizing = ["-fsanitize=address"] if SANITIZE else []
         for extension in self.extensions:
@@ -58,16 +59,21 @@ class BuildKernels(build_ext):
         super().build_extensions()
 
 
-generated = Path("build", "sanitize" if SANITIZE else "cython")
-extensions = [
-    Extension(f"ssvmkit._ext.{source.stem}", [source.as_posix()], include_dirs=[str(KERNELS)])
-    for source in sorted(KERNELS.glob("*.pyx"))
-]
-setup(
-    cmdclass={"build_ext": BuildKernels},
-    ext_modules=cythonize(
-        [*extensions, Extension(RUNTIME, [(KERNELS / "_cython_runtime.c").as_posix()])],
-        build_dir=str(generated),
+def extensions() -> list[Extension]:
+    headers = [header.as_posix() for header in sorted(KERNELS.glob("*.h"))]
+    kernels = [
+        Extension(
+            f"ssvmkit._ext.{source.stem}",
+            [source.as_posix()],
+            include_dirs=[str(KERNELS)],
+            depends=headers,
+        )
+        for source in sorted(KERNELS.glob("*.pyx"))
+    ]
+    return cythonize(
+        [*kernels, Extension(RUNTIME, [(KERNELS / "_cython_runtime.c").as_posix()])],
+        build_dir=str(Path("build", "sanitize" if SANITIZE else "cython")),
+        nthreads=N_JOBS,
         shared_utility_qualified_name=RUNTIME,
         compiler_directives={
             "language_level": 3,
@@ -77,5 +83,9 @@ setup(
             "cdivision": True,
             "auto_pickle": False,
         },
-    ),
-)
+    )
+
+
+# Cython's worker processes may import this file.
+if __name__ == "__main__":
+    setup(cmdclass={"build_ext": BuildKernels}, ext_modules=extensions())

@@ -13,15 +13,16 @@ from ssvmkit._ext.parallel import openmp_threads
 ROOT = Path(__file__).resolve().parents[1]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--threads", action="store_true", help="the build must have OpenMP")
+parser.add_argument("--threads", choices=["yes", "no"], help="whether the build must have OpenMP")
 options = parser.parse_args()
 
 if Path(ssvmkit.__file__).is_relative_to(ROOT / "ssvmkit"):
     sys.exit("ssvmkit was imported from the checkout, and not from an installed package")
-if bool(openmp_threads()) != options.threads:
-    sys.exit(f"expected a build {'with' if options.threads else 'without'} OpenMP")
+if options.threads == ("no" if openmp_threads() else "yes"):
+    sys.exit(f"expected a build {'without' if openmp_threads() else 'with'} OpenMP")
 for module in pkgutil.walk_packages(ssvmkit.__path__, "ssvmkit."):
-    importlib.import_module(module.name)
+    if not module.name.startswith("ssvmkit.cluster."):  # it needs an extra
+        importlib.import_module(module.name)
 
 readme = (ROOT / "docs/motifs.md").read_text(encoding="utf-8")
 exec(re.findall(r"^```python\n(.*?)^```", readme, re.DOTALL | re.MULTILINE)[0], {})

@@ -25,9 +25,9 @@ ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 PYTHONS = ["3.11", "3.12", "3.13"]
 OTHER_COMPILERS = ["clang", "aarch64-linux-gnu-gcc"]
-# These tests need only the package and its own requirements, and pytest, Hypothesis and these.
-TEST_TOOLS = ["pytest", "hypothesis", "apted", "pytrec_eval-terrier"]
-TESTED = "coreference features io labelling losses motif multiclass plot ranking saving self svm"
+TEST_TOOLS = ["apted", "hypothesis", "markdown-it-py", "pytest", "pytrec_eval-terrier"]
+# These test the checkout and the tools around it, and not the package.
+NOT_FOR_PACKAGES = ["tests/exercises", "tests/test_layers.py", "tests/test_site.py"]
 
 
 def run(*command: str | Path, cwd: Path, **variables: str) -> None:
@@ -41,12 +41,12 @@ class Environment:
     """A new virtual environment, in a folder that is also where its commands run."""
 
     def __init__(self, folder: Path, version: str) -> None:
-        self.folder = folder
+        self.folder, self.interpreter = folder, folder / "venv/bin/python"
         folder.mkdir()
         run(f"python{version}", "-m", "venv", "venv", cwd=folder, PYENV_VERSION=version)
 
     def python(self, *arguments: str | Path, **variables: str) -> None:
-        run(self.folder / "venv/bin/python", *arguments, cwd=self.folder, **variables)
+        run(self.interpreter, *arguments, cwd=self.folder, **variables)
 
     def install(self, *arguments: str | Path, **variables: str) -> None:
         options = "--quiet", "--no-cache-dir", "--no-compile"
@@ -75,14 +75,14 @@ class Checks:
         wheel = user.build_wheel(self.sdist)
         self._check_contents(wheel)
         user.install(wheel)
-        self._use(user, threads=True)
+        self._use(user, threads="yes")
         self._build_own_problem(user)
 
     def git(self) -> None:
         """An install straight from the repository, without OpenMP."""
         user = Environment(self.work / "git", PYTHONS[0])
         user.install(f"git+{self.source.as_uri()}", SSVMKIT_OPENMP="0")
-        self._use(user, threads=False)
+        self._use(user, threads="no")
 
     def oldest(self) -> None:
         """A build and the tests, with the oldest release that each requirement allows."""
@@ -92,14 +92,25 @@ class Checks:
             *PROJECT["build-system"]["requires"],
             *project["dependencies"],
             *project["optional-dependencies"]["graphs"],
+            *project["optional-dependencies"]["dask"],
         ]
         # With ~=, pip passes over a first release that was withdrawn.
         user.install(*(f"{floor.replace('>=', '~=')}.0" for floor in floors), *TEST_TOOLS)
         user.install(user.build_wheel(self.sdist, "--no-build-isolation"))
-        self._use(user, threads=True)
-        shutil.copytree(self.source / "tests", user.folder / "tests")
-        shutil.copy(self.source / "pyproject.toml", user.folder)
-        user.python("-m", "pytest", "--quiet", *(f"tests/{area}" for area in TESTED.split()))
+        self._use(user, threads="yes")
+        without_package = shutil.ignore_patterns("ssvmkit", "*.egg-info", "build", ".git")
+        shutil.copytree(self.source, folder := user.folder / "source", ignore=without_package)
+        ignored = [f"--ignore={path}" for path in NOT_FOR_PACKAGES]
+        run(
+            user.interpreter,
+            "-m",
+            "pytest",
+            "--quiet",
+            *ignored,
+            "-k",
+            "not links_lead",
+            cwd=folder,
+        )
 
     def compilers(self) -> None:
         """The kernels' C is valid for clang, and off x86. Nothing is linked or run."""
@@ -129,17 +140,16 @@ class Checks:
         if stray := [name for name in in_wheel - wanted if not re.fullmatch(allowed, name)]:
             sys.exit(f"the wheel should not have {sorted(stray)}")
 
-    def _use(self, user: Environment, threads: bool) -> None:
+    def _use(self, user: Environment, threads: str) -> None:
         user.python("-m", "pip", "check")
-        user.python(self.source / "tools/check_install.py", *["--threads"] * threads)
+        user.python(self.source / "tools/check_install.py", "--threads", threads)
 
     def _build_own_problem(self, user: Environment) -> None:
-        example = user.folder / "own_problem_cython"
-        shutil.copytree(self.source / "examples" / example.name, example)
+        examples = shutil.copytree(self.source / "examples", user.folder / "examples")
+        example = examples / "own_problem_cython"
         user.install(*PROJECT["build-system"]["requires"])
-        python = user.folder / "venv/bin/python"
-        run(python, "setup.py", "--quiet", "build_ext", "--inplace", cwd=example)
-        run(python, "demo.py", cwd=example)
+        run(user.interpreter, "setup.py", "--quiet", "build_ext", "--inplace", cwd=example)
+        run(user.interpreter, "compiled_shape.py", cwd=example)
 
 
 CHECKS: dict[str, Callable[[Checks], None]] = {

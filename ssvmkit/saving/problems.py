@@ -92,7 +92,7 @@ def _read_multilabel(problem: Any, fields: Fields, n_weights: int) -> None:
     problem.n_labels_ = n_labels = fields.integer("n_labels", high=n_weights)
     problem.label_dtype_ = dtype = fields.typed("label_type", str)
     fields.require(np.dtype(dtype).kind in "biuf", "label_type", "be a type of number", dtype)
-    edges = fields.indices("edges", (None, 2), n_labels)
+    edges = fields.indices("edges", (None, 2), n_labels).astype(np.int64)
     check_edges(edges, n_labels, "edges")
     fields.require(len(np.unique(np.sort(edges), axis=0)) == len(edges), "edges", "be distinct")
     problem.edges_ = np.ascontiguousarray(edges, dtype=np.int32)
