@@ -49,9 +49,9 @@ def add_loss(function: Callable) -> None:
 
 @check
 def hinge(function: Callable) -> None:
-    unary, transitions = np.array([[0.5, 0], [0, 0.25]]), np.array([[0.125, 0], [0, 0]])
+    unary, transitions = np.array([[0.5, 0, -9], [0, 0.25, -9]]), np.diag([0.125, 0, 0])
     expect(
-        f"With unary = {show(unary)}, transitions = {show(transitions)} and y_true = [0, 0]:",
+        f"With unary = {show(unary)}, transitions = diag(0.125, 0, 0) and y_true = [0, 0]:",
         function(unary, transitions, np.array([0, 0])),
         1.625,
         (1.125, "You took the prediction. Take the argmax of the score plus the loss."),

@@ -30,6 +30,7 @@ def loss(function: Callable) -> None:
         (0.6, "Only three documents are relevant, so the best precision@5 is 3/5, not 1."),
         (0.4, "That is the precision. The loss is its shortfall."),
         (1, "Divide by k."),
+        (1 / 3, "k is len(h), not the notebook's K."),
     )
     expect(
         f"{case} and h = [1, 5]:",

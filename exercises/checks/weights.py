@@ -27,6 +27,7 @@ def weights(function: Callable) -> None:
         (wanted.T, "It is transposed: a row for each new input."),
         (_library_weights(K, K_new, 0.1 / 3), "The ridge is n * lam, not lam."),
         (_library_weights(K, K_new, 0.2 / 3), "n is the number of training inputs, not new ones."),
+        (_library_weights(K, K_new, 15 / 3), "n is len(K), not the notebook's n."),
         (K_new @ np.linalg.inv(K + 0.3), "Add the ridge to the diagonal only."),
         (wanted / wanted.sum(axis=1, keepdims=True), "Do not normalise the weights."),
     )

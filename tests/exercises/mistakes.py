@@ -1,5 +1,26 @@
 """Likely mistakes: a piece of a solution, what a student writes instead, and the advice due."""
 
+# Other right answers, which the checks must accept.
+ALTERNATIVES = [
+    ("01", "return unary + is_wrong", "return unary + 1 - np.eye(K)[y_true]"),
+    ("02", "return a.ravel(), np.sum(violated != y)", "return a.flatten(), sum(violated != y)"),
+    ("03", "np.subtract(*convex_parts(v, bags, positive, C))", "objective(v)"),
+    (
+        "04",
+        "divmod(table.argmax(), table.shape[1])",
+        "np.unravel_index(table.argmax(), table.shape)",
+    ),
+    ("04", "float(y != y_true)", "y != y_true"),
+    ("05", "links.append((i, j))", "links.insert(0, [i, j])"),
+    ("06", "top(scores - relevant, k)", "list(top(scores + ~relevant, k)[::-1])"),
+    (
+        "07",
+        "np.linalg.solve(K + n * lam * np.eye(n), K_new.T).T",
+        "K_new @ np.linalg.inv(K + n * lam * np.eye(n))",
+    ),
+    ("08", "(P @ costs).argmin(axis=1)", "[np.argmin(p @ costs) for p in P]"),
+]
+
 MISTAKES = {
     "01": [
         ("y[t - 1], y[t]]", "y[t], y[t - 1]]", "transposed"),
@@ -73,6 +94,7 @@ MISTAKES = {
         ("np.where(is_right, -1, r)", "np.where(is_right, 1, -r)", "lowers the loss"),
     ],
     "06": [
+        ("k = len(h)", "k = K", "not the notebook's K"),
         ("min(1, relevant.sum() / k)", "1", "3/5"),
         ("min(1, relevant.sum() / k)", "relevant.sum() / k", "min is missing"),
         ("scores - relevant, k", "scores - relevant / k, k", "a whole 1"),
@@ -87,6 +109,11 @@ MISTAKES = {
         ("complete(scores, relevant, k)\n", "top(scores, k)\n", "not of the prediction"),
     ],
     "07": [
+        (
+            "n = len(K)\n    return np.linalg.solve(K + n * lam * np.eye(n)",
+            "return np.linalg.solve(K + n * lam * np.eye(len(K))",
+            "not the notebook's n",
+        ),
         ("n * lam * np.eye(n)", "lam * np.eye(n)", "n * lam"),
         ("n * lam * np.eye(n)", "n * lam", "diagonal only"),
         ("K_new.T).T", "K_new.T)", "transposed"),

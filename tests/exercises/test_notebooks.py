@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from exercises.copies import BLANK, HERE, PLACEHOLDER, SOLUTIONS, solution_copy
-from tests.exercises.mistakes import MISTAKES
+from tests.exercises.mistakes import ALTERNATIVES, MISTAKES
 
 NUMBERS = [script.name[:2] for script in SOLUTIONS]
 
@@ -61,6 +61,15 @@ def test_likely_mistakes_get_their_advice(number, solved):
     for right, wrong, advice in MISTAKES[number]:
         ((source, variables),) = [cell for cell in exercises if right in cell[0]]
         assert advice in feedback(source.replace(right, wrong), variables), wrong
+
+
+@pytest.mark.parametrize(("number", "ours", "theirs"), ALTERNATIVES)
+def test_other_right_answers_pass(number, ours, theirs, solved, capsys):
+    cells = solved(number)[0]
+    (first,) = [i for i, (source, _) in enumerate(cells) if ours in source]
+    capsys.readouterr()
+    exec(cells[first][0].replace(ours, theirs), cells[first][1].copy())
+    assert capsys.readouterr().out.endswith(": correct\n")
 
 
 # The answers in the notebooks describe these results, which a change of the library could undo.
