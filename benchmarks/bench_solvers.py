@@ -34,7 +34,7 @@ def fit(problem, X, y, n_jobs, C="auto", tol=1e-3):
 
 @case("Chain fit on OCR, to svm_hmm's gap", ["small", "large"])
 def against_svm_hmm(size: str) -> Match:
-    """At `-e 0.01`, svm_hmm reports relative gaps of 0.0025 and 0.0028. It reads a file."""
+    """At `-e 0.01`, svm_hmm ends 0.2 % above the optimum. Its time includes reading a file."""
     program, (X, y) = peer_program("SVM_HMM_LEARN"), ocr(size)[0]
     examples = Path(scratch().name, "words.txt")
     with examples.open("w", encoding="ascii") as file:
@@ -49,7 +49,7 @@ def against_svm_hmm(size: str) -> Match:
         return float(re.findall(rb"pval=([\d.]+)", log)[-1])
 
     return Match(
-        lambda n_jobs: fit(problems.Chain(), X, y, n_jobs, C, tol=2.4e-3).objective_,
+        lambda n_jobs: fit(problems.Chain(), X, y, n_jobs, C, tol=2e-3).objective_,
         {"svm_hmm": svm_hmm},
         float,
         "objective",

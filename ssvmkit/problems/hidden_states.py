@@ -11,8 +11,8 @@ from ssvmkit._ext.passes import Passes
 from ssvmkit._labels import encode_labels
 from ssvmkit._validation import Codes, Floats, check_integer
 from ssvmkit.problems.flat import total_variance
+from ssvmkit.problems.kmeans import kmeans
 from ssvmkit.problems.labelling import Labelling
-from ssvmkit.problems.latent_multiclass import _cluster
 from ssvmkit.problems.node_labels import NodeLabels
 from ssvmkit.problems.stacked import Stacked
 
@@ -49,7 +49,7 @@ class HiddenStates(Labelling):
         for label, n_states in enumerate(self._states_per_label()):
             members = np.flatnonzero(labels == label)
             if (n_clusters := min(n_states, len(members))) > 1:
-                codes[members] += _cluster(descriptions[members], n_clusters, rng)
+                codes[members] += kmeans(descriptions[members], n_clusters, rng)
         return codes
 
     def predict_latent(

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.cluster import kmeans_plusplus
 
 from ssvmkit._ext.passes import Passes
 from ssvmkit._validation import Codes, Floats, check_integer
+from ssvmkit.problems.kmeans import kmeans
 from ssvmkit.problems.multiclass import Multiclass
-
-_KMEANS_ROUNDS = 10
 
 
 class LatentMulticlass(Multiclass):
@@ -56,7 +54,7 @@ class LatentMulticlass(Multiclass):
         codes = classes * n_states
         for label in np.unique(classes):
             members = np.flatnonzero(classes == label)
-            codes[members] += _cluster(X[members], min(n_states, len(members)), rng)
+            codes[members] += kmeans(X[members], min(n_states, len(members)), rng)
         return codes
 
     def predict_latent(self, w: Floats, X: Any, y: Any, n_threads: int) -> NDArray[Any]:
@@ -68,14 +66,3 @@ class LatentMulticlass(Multiclass):
 
     def _n_states(self) -> int:
         return check_integer("n_states", self.n_states, high=2**31 // len(self.classes_) - 1)
-
-
-def _cluster(X: Any, n_clusters: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Return k-means clusters. scikit-learn's own iterations depend on its thread count."""
-    centres, _ = kmeans_plusplus(X, n_clusters, random_state=int(rng.integers(2**31)))
-    for _ in range(_KMEANS_ROUNDS):
-        nearest = np.argmax(X @ centres.T - 0.5 * np.sum(centres**2, axis=1), axis=1)
-        members = (nearest[:, None] == np.arange(n_clusters)).astype(np.float64)
-        sizes = members.sum(axis=0)
-        centres[sizes > 0] = (X.T @ members).T[sizes > 0] / sizes[sizes > 0, None]
-    return nearest

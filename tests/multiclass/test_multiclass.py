@@ -55,6 +55,10 @@ def test_digits_reach_the_objective_of_liblinear(form):
     peer = LinearSVC(C=0.1, multi_class="crammer_singer", fit_intercept=False, tol=1e-4)
     peer.set_params(max_iter=10_000, random_state=0).fit(X, y)
     assert model.coef_.reshape(10, 64) == pytest.approx(peer.coef_, abs=3e-3)
+    scores = X @ model.coef_.reshape(10, 64).T
+    for rows in slice(1), slice(None):  # few rows and many take different kernels
+        assert model.decision_function(form(X[rows])) == pytest.approx(scores[rows])
+        assert np.array_equal(model.predict(form(X[rows])), scores[rows].argmax(axis=1))
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
