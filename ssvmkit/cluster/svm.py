@@ -1,6 +1,5 @@
 """An SVM's training set, spread over shards."""
 
-import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +13,7 @@ from ssvmkit.cluster.shards import Shards
 from ssvmkit.problems.fitting import fitted_copy
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.cutting_plane import CuttingPlane
+from ssvmkit.svm.run import Log
 from ssvmkit.svm.solver import Solver
 from ssvmkit.svm.training import Training, example_weights
 
@@ -44,8 +44,8 @@ def fit_svm(model: BaseSSVM, shards: Shards, sample_size: int) -> None:
     model._check_params()
     if model.solver == "frank-wolfe":
         raise ValueError('Frank-Wolfe cannot span a cluster: use solver="cutting-plane" or "auto"')
-    began = time.perf_counter()
-    model._fit(ShardedTraining(model, shards, sample_size), began)
+    log = Log()
+    model._fit(ShardedTraining(model, shards, sample_size), log)
 
 
 def _class_totals(X: Any, y: Any, weights: Floats) -> dict[Any, float]:

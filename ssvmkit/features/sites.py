@@ -32,11 +32,12 @@ def motif_sites(model: Any, sequences: Any, min_score: float = 0.0) -> NDArray[n
     width = windows.shape[1]
     starts, strands = site_positions(sites).T
     letters = np.frombuffer(b"ACGTN", dtype="S1")[windows].view(f"S{width}")[:, 0]
-    table = np.rec.fromarrays(
-        [rows, starts, starts + width, strands, scores, letters.astype(f"U{width}")],
-        names=["sequence", "start", "end", "strand", "score", "site"],
-    )
-    return np.asarray(table)
+    columns = {"sequence": rows, "start": starts, "end": starts + width, "strand": strands}
+    columns |= {"score": scores, "site": letters.astype(f"U{width}")}
+    table = np.empty(len(rows), dtype=[(name, each.dtype) for name, each in columns.items()])
+    for name, each in columns.items():
+        table[name] = each
+    return table
 
 
 def position_frequencies(model: Any, sequences: Any, min_score: float = 0.0) -> Floats:

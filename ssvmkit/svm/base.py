@@ -1,6 +1,5 @@
 """What the two SVM estimators share."""
 
-import time
 import warnings
 from contextlib import nullcontext
 from typing import Any, Self
@@ -19,7 +18,7 @@ from ssvmkit._validation import Floats, Seed, check_integer, check_positive, is_
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.fitting import checked_data
 from ssvmkit.svm.choice import check_solver
-from ssvmkit.svm.run import Run
+from ssvmkit.svm.run import Log, Run
 from ssvmkit.svm.training import Training, example_weights
 
 
@@ -46,9 +45,9 @@ class BaseSSVM(BaseEstimator):
             sample_weight: A weight of at least 0 per example.
         """
         self._check_params()
-        began = time.perf_counter()
+        log = Log()
         training = Training(self.problem, X, y, sample_weight, thread_count(self.n_jobs))
-        self._fit(training, began)
+        self._fit(training, log)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -88,16 +87,8 @@ class BaseSSVM(BaseEstimator):
             self.problem.update_tags(tags)
         return tags
 
-    def _descend(
-        self,
-        training: Training,
-        C: float,
-        rng: np.random.Generator,
-        runs: list[Run],
-        began: float,
-        bar: tqdm | None,
-    ) -> None:
-        """Minimise the objective, adding each run to `runs` as it begins."""
+    def _descend(self, training: Training, C: float, rng: np.random.Generator, log: Log) -> None:
+        """Minimise the objective, entering each start in the log."""
         raise NotImplementedError
 
     def _check_params(self) -> None:
@@ -107,26 +98,28 @@ class BaseSSVM(BaseEstimator):
         check_integer("max_iter", self.max_iter)
         check_solver(self.solver)
 
-    def _fit(self, training: Training, began: float) -> Run:
+    def _fit(self, training: Training, log: Log) -> Run:
         C = check_positive("C", training.auto_C() if is_auto(self.C) else self.C)
         rng = make_rng(self.random_state)
-        runs: list[Run] = []
         try:
             # One BLAS thread keeps the result the same for every n_jobs, and leaves the cores
             # to the argmaxes.
             with (
                 blas_threads(1),
-                tqdm(desc=type(self).__name__) if self.verbose else nullcontext() as bar,
+                tqdm(desc=type(self).__name__) if self.verbose else nullcontext() as log.bar,
             ):
-                self._descend(training, C, rng, runs, began, bar)
+                self._descend(training, C, rng, log)
         except KeyboardInterrupt:
-            if any(np.isfinite(run.objective) for run in runs):
-                self._keep_best(runs, training, C)
+            if (best := log.best()) is not None:
+                self._keep(best, training, C)
                 self.converged_ = False
             raise
-        if (best := self._keep_best(runs, training, C)).failed:
+        best = log.best()
+        assert best is not None
+        self._keep(best, training, C)
+        if best.failed:
             _warn(
-                f"every start ({len(runs)}) ended in a model that predicts one class for all the "
+                f"every start ({len(log.runs)}) ended in a model that predicts one class for all the "
                 f"training data. Try a larger C (it was {C:.3g}) or other starts"
             )
         elif not self.converged_:
@@ -138,8 +131,7 @@ class BaseSSVM(BaseEstimator):
             )
         return best
 
-    def _keep_best(self, runs: list[Run], training: Training, C: float) -> Run:
-        best = min(runs, key=lambda run: (run.failed or np.isinf(run.objective), run.objective))
+    def _keep(self, best: Run, training: Training, C: float) -> None:
         self.problem_: Problem = training.problem
         self.C_ = C
         self.coef_: Floats = best.w
@@ -149,7 +141,6 @@ class BaseSSVM(BaseEstimator):
         self.converged_ = bool(best.converged)
         self.history_ = best.history
         self.n_iter_ = len(self.history_["objective"])
-        return best
 
     def _warm_weights(self, problem: Problem) -> Floats | None:
         if not (self.warm_start and hasattr(self, "coef_")):

@@ -56,7 +56,7 @@ class Bundle:
 
     def add(self, cut: Cut) -> None:
         if self._size == self._limit:
-            self._drop(self._idle.argmax(keepdims=True))
+            self._drop(np.array([self._idle.argmax()]))
         elif self._size == len(self._slopes):
             more = min(self._size, self._limit - self._size)
             self._slopes = np.pad(self._slopes, ((0, more), (0, 0)))

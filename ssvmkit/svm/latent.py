@@ -1,7 +1,6 @@
 """The latent structural SVM."""
 
 import itertools
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,14 +8,13 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from tqdm import tqdm
 
 from ssvmkit._threads import blas_threads, thread_count
 from ssvmkit._validation import Floats, Seed, check_integer, is_auto
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM, checked_start
 from ssvmkit.svm.cccp import cccp
-from ssvmkit.svm.run import Run
+from ssvmkit.svm.run import Log, Run
 from ssvmkit.svm.training import Training
 
 # How many failed starts are replaced by new ones.
@@ -93,30 +91,23 @@ class LatentSSVM(BaseSSVM):
         if not is_auto(self.n_init):
             check_integer("n_init", self.n_init)
 
-    def _descend(
-        self,
-        training: Training,
-        C: float,
-        rng: np.random.Generator,
-        runs: list[Run],
-        began: float,
-        bar: tqdm | None,
-    ) -> None:
+    def _descend(self, training: Training, C: float, rng: np.random.Generator, log: Log) -> None:
         if (warm := self._warm_weights(training.problem)) is not None:
-            self._run(training, C, warm, rng, runs, began, bar, resume=True)
+            self._run(training, C, warm, rng, log, resume=True)
             return
         n_init = training.problem.auto_n_init() if is_auto(self.n_init) else int(self.n_init)
         # Each start has its own random stream, so it gives the same wherever it runs.
         starts = zip(_starts(training, rng), rng.spawn(n_init + SPARE_STARTS), strict=False)
         farm_out = training.recipe is not None and n_init > 1 and joblib.effective_n_jobs(None) > 1
-        while missing := n_init - sum(not run.failed for run in runs):
+        while missing := n_init - sum(not run.failed for run in log.runs):
             if not (batch := list(itertools.islice(starts, missing if farm_out else 1))):
                 break
             if farm_out:
                 job = joblib.delayed(_run_elsewhere)
-                runs += joblib.Parallel()(job(clone(self), training.recipe, C, *s) for s in batch)
+                jobs = (job(clone(self), training.recipe, C, *start) for start in batch)
+                log.runs += joblib.Parallel()(jobs)
             else:
-                self._run(training, C, *batch[0], runs, began, bar)
+                self._run(training, C, *batch[0], log)
 
     def _run(
         self,
@@ -124,20 +115,16 @@ class LatentSSVM(BaseSSVM):
         C: float,
         start: Floats | None,
         rng: np.random.Generator,
-        runs: list[Run],
-        began: float,
-        bar: tqdm | None,
+        log: Log,
         resume: bool = False,
     ) -> None:
         training.start_latents(start, rng, resume)
-        runs.append(
-            run := Run(np.zeros(training.risk.n_weights) if start is None else start, began)
-        )
+        run = log.start(np.zeros(training.risk.n_weights) if start is None else start)
         solver = training.solver(self.solver, C, rng, resume)
         rounds = cccp(training.risk, solver, run.w, C, self.tol, run.watch)
         for last in itertools.islice(rounds, self.max_iter):
             run.w, run.objective, run.gap, run.converged = last
-            run.record(bar)
+            log.record(run)
         run.failed = training.is_trivial(run.w)
 
 
@@ -155,10 +142,9 @@ def _run_elsewhere(
     model: LatentSSVM, recipe: Any, C: float, start: Floats | None, rng: np.random.Generator
 ) -> Run:
     """Run one start in a joblib worker."""
-    began = time.perf_counter()
-    runs: list[Run] = []
+    log = Log()
     with blas_threads(1):
         problem, X, y, sample_weight = recipe
         training = Training(problem, X, y, sample_weight, thread_count(model.n_jobs))
-        model._run(training, C, start, rng, runs, began, None)
-    return runs[0]
+        model._run(training, C, start, rng, log)
+    return log.runs[0]

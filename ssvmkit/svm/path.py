@@ -1,7 +1,6 @@
 """Fits over a range of C, each starting from the one before."""
 
 import copy
-import time
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ from sklearn.base import clone
 from ssvmkit._threads import thread_count
 from ssvmkit._validation import check_positive
 from ssvmkit.svm.base import BaseSSVM
+from ssvmkit.svm.run import Log
 from ssvmkit.svm.training import Training
 
 SVM = TypeVar("SVM", bound=BaseSSVM)
@@ -45,7 +45,7 @@ def regularization_path(
     fitted: dict[int, SVM] = {}
     for index in np.argsort(Cs).tolist():
         walker.C = Cs[index]
-        best = walker._fit(training, time.perf_counter())
+        best = walker._fit(training, Log())
         fitted[index] = copy.deepcopy(walker).set_params(warm_start=model.warm_start)
         walker.warm_start = not best.failed
     return [fitted[index] for index in range(len(Cs))]

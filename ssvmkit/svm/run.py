@@ -1,4 +1,4 @@
-"""The record of one descent: its best point, its history and its progress bar."""
+"""The record of a fit: each start's best point and history, and the progress bar."""
 
 import math
 import time
@@ -11,25 +11,44 @@ from ssvmkit.svm.solver import Progress
 
 
 class Run:
-    def __init__(self, w: Floats, began: float) -> None:
+    """The descent from one start."""
+
+    def __init__(self, w: Floats) -> None:
         self.w, self.objective, self.gap = w, math.inf, 1.0
         self.converged = False
         self.failed = False
-        self._began = began
-        self._history: list[tuple[float, float, float]] = []
+        self.steps: list[tuple[float, float, float]] = []
 
     def watch(self, progress: Progress) -> None:
         """Keep the latest point, so that an interruption loses nothing."""
         self.w, self.objective, self.gap = progress.w, progress.objective, progress.gap
 
-    def record(self, bar: tqdm | None) -> None:
-        """Add the latest point to the history."""
-        self._history.append((self.objective, self.gap, time.perf_counter() - self._began))
-        if bar is not None:
-            bar.set_postfix_str(f"objective={self.objective:.6g}, gap={self.gap:.2g}", False)
-            bar.update()
-
     @property
     def history(self) -> dict[str, Floats]:
-        columns = np.array(self._history).reshape(-1, 3).T.copy()
+        columns = np.array(self.steps).reshape(-1, 3).T.copy()
         return dict(zip(("objective", "gap", "time"), columns, strict=True))
+
+
+class Log:
+    """The runs of one fit, timed from when the log was made."""
+
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self.bar: tqdm | None = None
+        self._began = time.perf_counter()
+
+    def start(self, w: Floats) -> Run:
+        self.runs.append(Run(w))
+        return self.runs[-1]
+
+    def record(self, run: Run) -> None:
+        """Add the run's latest point to its history."""
+        run.steps.append((run.objective, run.gap, time.perf_counter() - self._began))
+        if self.bar is not None:
+            self.bar.set_postfix_str(f"objective={run.objective:.6g}, gap={run.gap:.2g}", False)
+            self.bar.update()
+
+    def best(self) -> Run | None:
+        """Return the run with the lowest objective, among those that did not fail if any."""
+        begun = [run for run in self.runs if math.isfinite(run.objective)]
+        return min(begun, key=lambda run: (run.failed, run.objective), default=None)

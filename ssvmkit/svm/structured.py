@@ -3,12 +3,11 @@
 import itertools
 
 import numpy as np
-from tqdm import tqdm
 
 from ssvmkit._validation import Seed
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM
-from ssvmkit.svm.run import Run
+from ssvmkit.svm.run import Log
 from ssvmkit.svm.training import Training
 
 
@@ -68,21 +67,13 @@ class StructuredSVM(BaseSSVM):
         if isinstance(self.problem, Problem) and self.problem.has_latents:
             raise TypeError(f"{type(self.problem).__name__} has latent variables: use LatentSSVM")
 
-    def _descend(
-        self,
-        training: Training,
-        C: float,
-        rng: np.random.Generator,
-        runs: list[Run],
-        began: float,
-        bar: tqdm | None,
-    ) -> None:
+    def _descend(self, training: Training, C: float, rng: np.random.Generator, log: Log) -> None:
         w = self._warm_weights(training.problem)
-        runs.append(run := Run(np.zeros(training.risk.n_weights) if w is None else w, began))
+        run = log.start(np.zeros(training.risk.n_weights) if w is None else w)
         solver = training.solver(self.solver, C, rng, resume=w is not None)
         for progress in itertools.islice(solver.iterate(run.w, self.tol), self.max_iter):
             run.watch(progress)
-            run.record(bar)
+            log.record(run)
             if progress.gap <= self.tol:
                 run.converged = True
                 break
