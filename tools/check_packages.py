@@ -149,7 +149,7 @@ class Checks:
         example = examples / "own_problem_cython"
         user.install(*PROJECT["build-system"]["requires"])
         run(user.interpreter, "setup.py", "--quiet", "build_ext", "--inplace", cwd=example)
-        run(user.interpreter, "compiled_shape.py", cwd=example)
+        run(user.interpreter, "compiled_shape.py", cwd=example, PYTHONPATH="..")
 
 
 CHECKS: dict[str, Callable[[Checks], None]] = {

@@ -80,8 +80,8 @@ def load(path: FilePath) -> Any:
             version, release = document.integer("version"), document.typed("written_by", str)
         if version > VERSION:
             raise ValueError(
-                f"{name} has a newer format, version {version}, from ssvmkit {release}. This is ssvmkit "
-                f"{ssvmkit.__version__}, which reads up to version {VERSION}: upgrade it"
+                f"{name} has a newer format, version {version}, from ssvmkit {release}. This is "
+                f"ssvmkit {ssvmkit.__version__}, which reads up to version {VERSION}: upgrade it"
             )
         with _blaming(damaged):
             return _read_model(document.part("model"))
