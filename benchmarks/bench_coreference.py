@@ -259,6 +259,12 @@ def read(n_documents):
     )
 
 
+@case("write_conll", (1, 100, 1000))
+def write(n_documents):
+    documents = datasets.make_documents(n_documents, random_state=0)
+    return Match(lambda _: io.write_conll(Path(FOLDER.name, "written.conll"), documents))
+
+
 def guesses(n_documents):
     rng = np.random.default_rng(n_documents)
     y = rng.zipf(1.3, (n_documents, 300)) % 150

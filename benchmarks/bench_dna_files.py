@@ -1,5 +1,6 @@
-"""Reading, shuffling and writing DNA."""
+"""Reading, shuffling and writing DNA, and listing the sites of a motif."""
 
+import functools
 import itertools
 import random
 import tempfile
@@ -10,9 +11,11 @@ import numpy as np
 from Bio import SeqIO
 
 from benchmarks.harness import Match, case
+from ssvmkit import LatentSSVM
 from ssvmkit.datasets import make_motif
-from ssvmkit.features import dinucleotide_shuffle
+from ssvmkit.features import dinucleotide_shuffle, motif_sites, position_frequencies
 from ssvmkit.io import read_fasta, write_meme
+from ssvmkit.problems import Motif
 
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -72,6 +75,23 @@ def shuffle(n_sequences):
             [a.count("CG") == b.count("CG") for a, b in zip(result, sequences, strict=True)]
         ),
         "share with their CpG count",
+    )
+
+
+@functools.cache
+def motif_model():
+    return LatentSSVM(Motif(), random_state=0).fit(*make_motif(random_state=1))
+
+
+def site_report(report, n_sequences):
+    """The scan that takes the time is set against its peers among the cases of Motif."""
+    model, sequences = motif_model(), make_motif(n_sequences, 200, random_state=0)[0]
+    return Match(lambda n_threads: report(model.set_params(n_jobs=n_threads), sequences))
+
+
+for report in motif_sites, position_frequencies:
+    case(f"{report.__name__} (sequences of 200 bp)", [20, 2_000, 20_000])(
+        functools.partial(site_report, report)
     )
 
 

@@ -13,14 +13,17 @@ import numpy as np
 import pycrfsuite
 from scipy import sparse
 from scipy.io import arff
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.image import grid_to_graph
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from benchmarks.harness import Match, case, data_folder, peer_program
+from benchmarks.models import learner, phased_chains, predictor, trees
 from benchmarks.pystruct_peer import Pystruct
-from ssvmkit import LatentSSVM, StructuredSVM
+from ssvmkit import StructuredSVM
 from ssvmkit.datasets import make_chains, make_grids, make_multilabel
+from ssvmkit.features import PerToken
 from ssvmkit.metrics import chunk_f1
 from ssvmkit.problems import Chain, Graph, LatentChain, LatentGraph, Multilabel, grid_edges
 
@@ -59,19 +62,6 @@ def sentences(n, n_labels=20, n_words=60_000, n_templates=15):
     return X, y
 
 
-def trees(n):
-    rng = np.random.default_rng(1)
-    X, y = [], []
-    for _ in range(n):
-        parents, labels = rng.integers(np.arange(1, 20)), rng.integers(5, size=20)
-        for child in np.flatnonzero(rng.random(19) < 0.8) + 1:
-            labels[child] = (labels[parents[child - 1]] + 1) % 5
-        nodes = np.eye(5, 10)[labels] + rng.normal(0, 0.6, (20, 10))
-        X.append((nodes, np.column_stack([parents, np.arange(1, 20)])))
-        y.append(labels)
-    return X, y
-
-
 def grids(n):
     return make_grids(n, (16, 16), random_state=1)
 
@@ -88,30 +78,12 @@ def chains(n):
     return make_chains(n, (5, 15), 26, 64, noise=0.4, random_state=1)
 
 
-def phased_chains(n):
-    X, y = make_chains(n, 12, 6, regularity=0.95, noise=0.7, random_state=1)
-    return X, [labels // 3 for labels in y]
-
-
 def correlated_labels(n):
     return make_multilabel(n, 100, 8, random_state=1)
 
 
 def path_edges(length):
     return np.column_stack([np.arange(length - 1), np.arange(1, length)])
-
-
-def learner(problem, **options):
-    kind = LatentSSVM if problem.has_latents else StructuredSVM
-    return kind(problem, random_state=0, **options)
-
-
-def predictor(model, X):
-    def predict(n_threads):
-        model.n_jobs = n_threads
-        return model.predict(X)
-
-    return predict
 
 
 def pystruct_twin(model, X, y):
@@ -284,7 +256,20 @@ def grid(n_cells):
     return Match(lambda _: grid_edges(shape), {"scikit-learn": lambda _: grid_to_graph(*shape)})
 
 
-@case("chunk_f1", [10, 2000, 20_000])
+@case("PerToken(DictVectorizer()) transform", [1, 200, 2000])
+def per_token(n):
+    words = np.random.default_rng(1).integers(5000, size=(n, 24)).astype(str).tolist()
+    X = [[{"word": word, "ending": word[-2:]} for word in sentence] for sentence in words]
+    ours = PerToken(DictVectorizer()).fit(X)
+    return Match(
+        lambda _: ours.transform(X),
+        {"scikit-learn, by sentence": lambda _: list(map(ours.transformer_.transform, X))},
+        lambda matrices: sum(matrix.nnz for matrix in matrices),
+        "entries",
+    )
+
+
+@case("chunk_f1, chunk_scores", [10, 2000, 20_000])
 def chunks(n):
     script, rng = peer_program("CONLLEVAL"), np.random.default_rng(1)
     tags = ["O", *map("-".join, itertools.product("BI", ["NP", "VP", "PP"]))]

@@ -99,6 +99,13 @@ def ndcg_decode(n_rows):
     return against(losses.NDCG(), alpha, Y, sort)
 
 
+@case("PrecisionAtK decode, 100 items", [1, 1_000, 10_000])
+def precision_decode(n_rows):
+    alpha, Y = weighted_ratings(n_rows, 100, 0.2)
+    loss = losses.PrecisionAtK(threshold=3)
+    return against(loss, alpha, Y, lambda: stats.rankdata(alpha @ (Y > 3), "ordinal", axis=1))
+
+
 def loss_values(loss, reference, n_pairs):
     A, B = np.random.default_rng(0).random((2, n_pairs, 100))
     return Match(

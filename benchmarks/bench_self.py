@@ -175,7 +175,6 @@ def linear(n):
         {"Ridge": lambda _: peer.fit(X, Y).predict(X_test)},
         lambda predicted: float(((Y_test - predicted) ** 2).sum(axis=1).mean()),
         "squared",
-        target=1,
     )
 
 
@@ -196,7 +195,7 @@ def decoding(loss, n):
     )
 
 
-for each in losses.Absolute(), losses.Huber(), losses.Cauchy():
+for each in losses.Absolute(), losses.Pinball(0.9), losses.Huber(), losses.Cauchy():
     case(f"decode {each!r}, 1,000 rows", [20, 200, 2000])(lambda n, loss=each: decoding(loss, n))
 
 
