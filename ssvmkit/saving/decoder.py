@@ -12,6 +12,7 @@ from scipy import sparse
 from ssvmkit import losses
 from ssvmkit._validation import count_examples, require_memory
 from ssvmkit.losses.decoder import Decoder
+from ssvmkit.losses.labels import LabelLoss
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.subset_forms import SubsetLoss
 from ssvmkit.saving.fields import Fields, read_component, write_component
@@ -77,8 +78,7 @@ def read_decoder(fields: Fields, n_threads: int) -> Decoder:
     about_loss = fields.part("loss")
     loss, kind = read_loss(about_loss), about_loss.value("kind")
     axes = {name: about_loss.array(name, (None,)) for name in SCHEMAS[kind]}
-    Y = _read_outputs(fields, "outputs", loss, axes)
-    Y = _as_checked(Y, loss.check_outputs(Y, "outputs"), fields)
+    Y = _checked(_read_outputs(fields, "outputs", loss, axes), loss, fields)
     n_outputs = count_examples(Y)
     codes = fields.indices("codes", (None,), n_outputs) if fields.has("codes") else None
     if codes is not None:
@@ -116,10 +116,15 @@ def _read_outputs(fields: Fields, name: str, loss: Any, axes: dict[str, Any]) ->
     return Y
 
 
-def _as_checked(stored: Outputs, checked: Outputs, fields: Fields) -> Outputs:
-    """Return the checked outputs, without the rounding that a second normalisation adds."""
+def _checked(stored: Outputs, loss: Any, fields: Fields) -> Outputs:
+    """Check outputs that a fit has checked, without what a second check would change."""
+    checked = loss.check_outputs(stored, "outputs")
+    if isinstance(loss, LabelLoss | losses.Hamming) and stored.dtype == object:
+        # The labels of another type may all have had weight 0.
+        return stored if stored.shape == checked.shape else checked
     if sparse.issparse(stored) or not stored.dtype == checked.dtype == np.float64:
         return checked
+    # Normalising again changes the last bits.
     same = stored.shape == checked.shape and np.allclose(stored, checked, 1e-9, 0, equal_nan=True)
     fields.require(same, "outputs", "be in the form that the loss gives them")
     return np.ascontiguousarray(stored)

@@ -55,6 +55,11 @@ class Fields:
     def positive(self, name: str) -> float:
         return check_positive(self._name(name), self.value(name))
 
+    def strings(self, name: str) -> list[str]:
+        strings = self.typed(name, list)
+        self.require(all(isinstance(item, str) for item in strings), name, "be strings", strings)
+        return strings
+
     def array(self, name: str, shape: Shape) -> NDArray[Any]:
         array = self.typed(name, np.ndarray)
         self._require_shape(name, array, shape)

@@ -35,6 +35,7 @@ def write_problem(problem: Any, fitted: bool) -> Part:
     if fitted:
         attributes = SCHEMAS[part["kind"]].attributes
         part.update({name: getattr(problem, source) for name, source in attributes.items()})
+        part["feature_names"] = getattr(problem, "column_names_", None)
     return part
 
 
@@ -44,6 +45,8 @@ def read_problem(fields: Fields, n_weights: int | None = None) -> Any:
     if n_weights is not None:
         SCHEMAS[fields.value("kind")].read(problem, fields, n_weights)
         _require_weights(problem.n_weights_ == n_weights, n_weights)
+        if fields.has("feature_names"):
+            problem.column_names_ = fields.strings("feature_names")
     return problem
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ssvmkit._gram import Kernel
 from ssvmkit._threads import blas_threads, thread_count
+from ssvmkit._validation import object_array
 from ssvmkit.saving.decoder import read_decoder, read_loss, write_decoder, write_loss
 from ssvmkit.saving.fields import Fields, construct
 from ssvmkit.saving.regression import RegressionReader, write_regression
@@ -26,7 +27,7 @@ def write_self(model: Any) -> Part:
             lam=model.lam_,
             tuning=Part({name: results[name] for name in TUNING}) if results else None,
             n_features=getattr(model, "n_features_in_", None),
-            feature_names=getattr(model, "feature_names_in_", None),
+            feature_names=list(getattr(model, "feature_names_in_", [])) or None,
             sample_weights=model.sample_weight_,
             decoder=write_decoder(model.decoder_),
             regression=write_regression(model.ridge_),
@@ -46,7 +47,8 @@ def read_self(kind: type, fields: Fields) -> Any:
     model.cv_results_ = fitted.part("tuning").columns(TUNING) if fitted.has("tuning") else {}
     model.n_features_in_ = n_features = fitted.integer("n_features", high=2**62)
     if fitted.has("feature_names"):
-        model.feature_names_in_ = fitted.array("feature_names", (n_features,))
+        model.feature_names_in_ = names = object_array(fitted.strings("feature_names"))
+        fitted.require(len(names) == n_features, "feature_names", f"be {n_features} names")
     model.sample_weight_ = weights = fitted.floats("sample_weights", (None,), low=0)
     with blas_threads(1):
         model.decoder_ = decoder = read_decoder(fitted.part("decoder"), thread_count(model.n_jobs))

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.kernel_approximation import Nystroem
 
-from ssvmkit import SELF, cluster, datasets, losses
+from ssvmkit import SELF, cluster, datasets, load, losses, save
 from ssvmkit.cluster import nystroem
 
 X, HISTOGRAMS = datasets.make_histograms(400, n_features=4, n_bins=6, random_state=0)
@@ -60,6 +60,13 @@ def test_many_numbers_are_tuned_on_a_sample_and_rounded(client):
     assert len(model.sample_weight_) <= 2402
     assert model.decoder_.n_targets <= 2048
     assert abs(model.predict(inputs[:200]) - datasets.robust_curve(inputs[:200])).mean() < 0.06
+
+
+@pytest.mark.parametrize(("loss", "y"), CASES[:-1])
+def test_a_model_without_its_training_inputs_can_be_saved(client, loss, y, tmp_path):
+    model = cluster.fit(SELF(loss, n_components=15, **FIXED), cluster.split(X, y, 3), client)
+    save(model, tmp_path / "model.ssvm")
+    np.testing.assert_array_equal(load(tmp_path / "model.ssvm").predict(X), model.predict(X))
 
 
 def test_what_cannot_be_done_is_refused(client, monkeypatch):

@@ -38,6 +38,7 @@ def path_graph(labels, kind=nx.Graph):
 
 
 X = noise(N, 3)
+TABLE = pd.DataFrame(X, columns=[*"abc"])
 CLASSES = X.argmax(axis=1)
 WORDS = np.array(["low", "mid", "high"])[CLASSES]
 MARKS = (X > 0).astype(np.int8)
@@ -95,6 +96,7 @@ SAMPLES = {
     "svm-pairwise-ranking": svm(problems.PairwiseRanking(), BLOCKS, GRADES),
     "svm-precision-at-k": svm(problems.PrecisionAtK(2), BLOCKS, GRADES),
     "svm-spanning-forest": svm(problems.SpanningForest(0.5), PAIRS, CLUSTERS),
+    "named-columns": svm(problems.Multiclass(), TABLE, WORDS),
     "self-absolute": ridge(losses.Absolute(), X[:, :2] ** 3),
     "self-cauchy": ridge(losses.Cauchy(0.5), NUMBERS),
     "self-chi-squared": ridge(losses.ChiSquared(), HISTOGRAMS),
@@ -142,7 +144,7 @@ SAMPLES = {
     "form-embedded-candidates": ridge(losses.F1(), SETS, candidates=[{"a"}, {"b", "z"}]),
     "form-indefinite": ridge(losses.ZeroOne(), WORDS, X @ X.T - 0.5, kernel="precomputed"),
     "form-linear": ridge(losses.Squared(), NUMBERS, kernel="linear", fit_intercept=False),
-    "form-named-columns": ridge(losses.ZeroOne(), WORDS, pd.DataFrame(X, columns=[*"abc"])),
+    "form-named-columns": ridge(losses.ZeroOne(), WORDS, TABLE),
     "form-nystroem": ridge(losses.Hellinger(), HISTOGRAMS, n_components=5),
     "form-nystroem-whitened": ridge(losses.Huber(), NUMBERS, n_components=9, gamma=1e-3, lam=1e-12),
     "form-poly": ridge(losses.ZeroOne(), WORDS, kernel="poly", kernel_params={"degree": 2}),

@@ -67,6 +67,16 @@ def test_labels_keep_their_types(model, labels, reload):
     assert_same(reload(model).predict(X), model.predict(X))
 
 
+@pytest.mark.parametrize(
+    ("loss", "labels"),
+    [(losses.ZeroOne(), pick("a", "b", 3)), (losses.Hamming(), pick("ab", "ba", [3, 4]))],
+)
+def test_labels_of_weight_zero_may_have_another_type(loss, labels, reload):
+    labels = [list(label) for label in labels] if isinstance(loss, losses.Hamming) else labels
+    model = SELF(loss).fit(X, labels, sample_weight=CLASSES != 2)
+    assert_same(reload(model), model)
+
+
 scalars = st.one_of(
     st.none(),
     st.booleans(),
@@ -187,13 +197,16 @@ def test_an_unfitted_model_is_refused(model, path):
         save(model, path)
 
 
-def test_a_very_deep_tree_is_refused(path):
-    tree = ("leaf",)
-    for _ in range(1500):
-        tree = ("node", tree)
-    model = SELF(losses.TreeEditDistance(), gamma=1, lam=1).fit(X[:1], [tree])
+def test_only_a_very_deep_tree_is_refused(reload):
+    def fit(depth):
+        tree = ("leaf",)
+        for _ in range(depth):
+            tree = ("node", tree)
+        return SELF(losses.TreeEditDistance(), gamma=1, lam=1).fit(X[:1], [tree])
+
+    assert reload(fit(100)).predict(X)[0] == fit(100).predict(X)[0]
     with pytest.raises(ValueError, match="nested too deeply"):
-        save(model, path)
+        reload(fit(1500))
 
 
 def test_a_model_that_would_not_load_replaces_nothing(path):
