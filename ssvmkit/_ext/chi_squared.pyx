@@ -11,6 +11,9 @@ cdef extern from "risk_sums.h" nogil:
     void add_bin_shares(
         double weight, const double* y, const double* p, Py_ssize_t n, double*, double*, double*
     ) noexcept
+    void chi_squared_row(
+        const double* bins, Py_ssize_t n_bins, Py_ssize_t n, const double* p, double* distances
+    ) noexcept
 
 cdef struct Job:
     const double* alpha
@@ -47,3 +50,30 @@ def gain_terms(
         job = Job(&alpha[0, 0], &Y[0, 0], &P[0, 0], Y.shape[0], Y.shape[1], &view[0, 0, 0])
         run_tasks(_row_terms, &job, P.shape[0], n_threads)
     return terms
+
+
+cdef struct TableJob:
+    const double* A
+    const double* bins  # B, transposed
+    Py_ssize_t n
+    Py_ssize_t n_bins
+    double* table
+
+
+cdef void _table_row(void* data, Py_ssize_t row, int thread) noexcept nogil:
+    cdef TableJob* job = <TableJob*>data
+    chi_squared_row(job.bins, job.n_bins, job.n, job.A + row * job.n_bins, job.table + row * job.n)
+
+
+def chi_squared_table(A, B, int n_threads):
+    """Return the distance between each row of A and each row of B."""
+    if A.shape[1] != B.shape[1]:
+        raise ValueError(f"the histograms have {A.shape[1]} and {B.shape[1]} bins")
+    cdef const double[:, ::1] rows = np.ascontiguousarray(A, dtype=np.float64)
+    cdef const double[:, ::1] bins = np.ascontiguousarray(B.T, dtype=np.float64)
+    cdef double[:, ::1] table = np.zeros((len(A), len(B)))
+    cdef TableJob job
+    if A.size and B.size:
+        job = TableJob(&rows[0, 0], &bins[0, 0], bins.shape[1], bins.shape[0], &table[0, 0])
+        run_tasks(_table_row, &job, rows.shape[0], n_threads)
+    return table.base

@@ -14,6 +14,7 @@ cdef extern from "risk_sums.h" nogil:
     void cauchy_shape(
         const double* alpha, const double* y, Py_ssize_t n, double t, double radius, double* shape
     ) noexcept
+    double cauchy_curvature(const double* alpha, Py_ssize_t n) noexcept
 
 cdef enum:
     VALUES_PER_TASK = 16384
@@ -245,6 +246,17 @@ cdef double _cauchy(const Job* job, Py_ssize_t row) noexcept nogil:
     if search.n_found:
         _price(&search, search.first)
     return search.best
+
+
+cdef double _most_curvature(const Job* job, Py_ssize_t row) noexcept nogil:
+    return cauchy_curvature(job.alpha + row * job.n, job.n)
+
+
+def cauchy_curvatures(alpha, y, int n_threads):
+    """Return for each row a bound from above on f'' everywhere."""
+    cdef Job job
+    job.solve = _most_curvature
+    return _run(&job, alpha, y, n_threads)
 
 
 def cauchy_minima(

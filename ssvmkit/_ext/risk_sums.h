@@ -36,6 +36,17 @@ SSVM_CLONES static void cauchy_shape(const double *alpha, const double *y, ptrdi
     }
 }
 
+/* The most that f'' can be: the sum of the positive weights, and of -1/8 of the negative ones. */
+SSVM_CLONES static double cauchy_curvature(const double *alpha, ptrdiff_t n) {
+    double part[8] = {0}, total = 0;
+    ptrdiff_t i = 0;
+    for (; i + 8 <= n; i += 8)
+        for (int k = 0; k < 8; k++) part[k] += 7 * alpha[i + k] + 9 * fabs(alpha[i + k]);
+    for (; i < n; i++) total += 7 * alpha[i] + 9 * fabs(alpha[i]);
+    for (int k = 0; k < 8; k++) total += part[k];
+    return total / 16;
+}
+
 /* For each bin, add weight times s, s^2 and s^2 / (y + p), where s = y / (y + p). */
 SSVM_CLONES static void add_bin_shares(double weight, const double *__restrict y,
                                        const double *__restrict p, ptrdiff_t n,
@@ -48,6 +59,15 @@ SSVM_CLONES static void add_bin_shares(double weight, const double *__restrict y
         second[j] += weight * share * share;
         third[j] += weight * share * share * inverse;
     }
+}
+
+/* distances[i] = sum_j (Y[i, j] - p[j])^2 / (Y[i, j] + p[j]), where Y is given transposed. */
+SSVM_CLONES static void chi_squared_row(const double *__restrict bins, ptrdiff_t n_bins,
+                                        ptrdiff_t n, const double *__restrict p,
+                                        double *__restrict distances) {
+    for (ptrdiff_t j = 0; j < n_bins; j++, bins += n)
+        for (ptrdiff_t i = 0; i < n; i++)
+            distances[i] += (bins[i] - p[j]) * (bins[i] - p[j]) / (bins[i] + p[j] + 1e-60);
 }
 
 #endif

@@ -1,12 +1,15 @@
 """Sorting and selection, for everything that ranks."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libc.string cimport memcpy, memset
+
+from ssvmkit._ext.parallel cimport run_tasks
 
 import numpy as np
 
 cdef enum:
     SHORT_RUN = 24  # insertion sort wins up to here
+    ITEMS_PER_TASK = 4096
 
 
 cdef inline double _key(double score) noexcept nogil:
@@ -139,18 +142,43 @@ def top_items(const double[:, ::1] scores, Py_ssize_t k):
     return result
 
 
-def rank_items(const double[:, ::1] scores, const unsigned char[:, ::1] wanted):
-    """Rank each row's wanted items, from 1 for the worst. The others get NaN."""
-    cdef Py_ssize_t row, place, rank, n = scores.shape[1]
+cdef struct RankJob:
+    const double* scores
+    const unsigned char* wanted
+    Py_ssize_t n_rows
+    Py_ssize_t n
+    Py_ssize_t rows_per_task
+    unsigned char* scratch
+    Py_ssize_t scratch_size
+    double* ranks
+
+
+cdef void _rank_rows(void* data, Py_ssize_t task, int thread) noexcept nogil:
+    cdef RankJob job = (<RankJob*>data)[0]
+    cdef Py_ssize_t row, place, at, rank, first = task * job.rows_per_task
     cdef Scored* ranked
-    result = np.full((scores.shape[0], n), np.nan)
-    cdef double[:, ::1] ranks = result
-    cdef unsigned char[::1] scratch = np.empty(sorting_bytes(n), dtype=np.uint8)
-    with nogil:
-        for row in range(scores.shape[0]):
-            ranked, rank = sort_scores(&scores[row, 0], n, &scratch[0]), 0
-            for place in range(n - 1, -1, -1):
-                if wanted[row, ranked[place].item]:
-                    rank += 1
-                    ranks[row, ranked[place].item] = rank
-    return result
+    for row in range(first, min(first + job.rows_per_task, job.n_rows)):
+        ranked = sort_scores(
+            job.scores + row * job.n, job.n, job.scratch + thread * job.scratch_size
+        )
+        rank = 0
+        for place in range(job.n - 1, -1, -1):
+            at = row * job.n + ranked[place].item
+            rank += job.wanted[at] != 0
+            job.ranks[at] = rank if job.wanted[at] else NAN
+
+
+def rank_items(const double[:, ::1] scores, const unsigned char[:, ::1] wanted, int n_threads=1):
+    """Rank each row's wanted items, from 1 for the worst. The others get NaN."""
+    cdef Py_ssize_t n_rows = scores.shape[0], n = scores.shape[1]
+    cdef double[:, ::1] ranks = np.empty((n_rows, n))
+    if not (n_rows and n):
+        return ranks.base
+    # The padding keeps the threads' scratch on different cache lines.
+    cdef unsigned char[:, ::1] scratch = np.empty((n_threads, sorting_bytes(n) + 128), np.uint8)
+    cdef RankJob job = RankJob(
+        &scores[0, 0], &wanted[0, 0], n_rows, n, 1 + ITEMS_PER_TASK // n,
+        &scratch[0, 0], scratch.shape[1], &ranks[0, 0],
+    )
+    run_tasks(_rank_rows, &job, 1 + (n_rows - 1) // job.rows_per_task, n_threads)
+    return ranks.base

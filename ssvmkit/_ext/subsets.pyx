@@ -1,16 +1,18 @@
 """The subsets of least expected F1 loss and overlap loss."""
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from ssvmkit._ext.parallel cimport run_tasks
+from ssvmkit._ext.simd cimport outer_add
 from ssvmkit._ext.sorting cimport select_top, sorting_bytes
 
 import numpy as np
 
 cdef enum:
     PADDING = 16  # keeps the threads' scratch on different cache lines
+    LANES = 8  # the sizes of subset whose gains are summed at once
 
 
 cdef inline const Py_ssize_t* _start(const Py_ssize_t[::1] values) noexcept:
@@ -25,7 +27,7 @@ cdef inline double _above_zero(double value) noexcept nogil:
 
 cdef struct F1Job:
     const double* estimates  # each row: the cells, the weight of the empty set, the total weight
-    const Py_ssize_t* item
+    const int32_t* item
     const Py_ssize_t* sizes
     const Py_ssize_t* starts  # the cells of sizes[s] are starts[s]:starts[s + 1]
     Py_ssize_t n_sizes
@@ -35,53 +37,87 @@ cdef struct F1Job:
     uint8_t* chosen
 
 
-cdef double _f1_gains(
-    F1Job* job, const double* cells, const double* positive, Py_ssize_t k, double* gains
-) noexcept nogil:
-    """Write what each item adds to a subset of k; return a bound on all subsets of k or more."""
-    cdef double bound = 0, share
-    cdef Py_ssize_t s, c
-    memset(gains, 0, job.n_items * sizeof(double))
+cdef double _f1_ceiling(F1Job* job, const double* positive, Py_ssize_t k) noexcept nogil:
+    """Return a bound on the gain of all subsets of k or more."""
+    cdef double bound = 0
+    cdef Py_ssize_t s
     for s in range(job.n_sizes):
-        share = 2.0 / (job.sizes[s] + k)
-        bound += share * positive[s]
-        for c in range(job.starts[s], job.starts[s + 1]):
-            gains[job.item[c]] += share * cells[c]
+        bound += 2 * positive[s] / (job.sizes[s] + k)
     return bound
+
+
+cdef void _f1_gains(F1Job* job, const double* cells, Py_ssize_t k, double* gains) noexcept nogil:
+    """Write, side by side, what each item adds to subsets of k, k + 1 and so on."""
+    cdef double shares[LANES]
+    cdef Py_ssize_t s, first
+    cdef int lane
+    memset(gains, 0, LANES * job.n_items * sizeof(double))
+    for s in range(job.n_sizes):
+        for lane in range(LANES):
+            shares[lane] = 2.0 / (<double>(job.sizes[s] + k) + lane)
+        first = job.starts[s]
+        outer_add(gains, LANES, shares, cells + first, job.item + first, job.starts[s + 1] - first)
+
+
+cdef int _tighten(
+    F1Job* job, const double* gains, Py_ssize_t k, double bar, double* bounds
+) noexcept nogil:
+    """Lower the bound on each lane's best subset, and return the lane whose bound is highest."""
+    # Whatever the bar, k items gain at most k bars and all that stands above it.
+    cdef double above[LANES]
+    cdef Py_ssize_t j
+    cdef int lane, highest = 0
+    memset(above, 0, sizeof(above))
+    for j in range(job.n_items):
+        for lane in range(LANES):
+            above[lane] += _above_zero(gains[j * LANES + lane] - bar)
+    for lane in range(LANES):
+        bounds[lane] = min(bounds[lane], (k + lane) * bar + above[lane])
+        if bounds[lane] > bounds[highest]:
+            highest = lane
+    return highest
 
 
 cdef void _best_f1(void* address, Py_ssize_t row, int thread) noexcept nogil:
     cdef F1Job* job = <F1Job*>address
-    cdef Py_ssize_t n_cells = job.starts[job.n_sizes], k, s, j
+    cdef Py_ssize_t n_cells = job.starts[job.n_sizes], n = job.n_items, group, first, k, s, j
     cdef const double* cells = job.estimates + row * (n_cells + 2)
-    cdef uint8_t* chosen = job.chosen + row * job.n_items
+    cdef uint8_t* chosen = job.chosen + row * n
     cdef double* gains = job.scratch + thread * job.scratch_size
-    cdef double* positive = gains + job.n_items
-    cdef int32_t* top = <int32_t*>(gains + 2 * job.n_items)
+    cdef double* own = gains + LANES * n
+    cdef double* positive = own + n
+    cdef int32_t* top = <int32_t*>(positive + n)
+    cdef double bounds[LANES]
     cdef double best = cells[n_cells], bar = 0, total
+    cdef int lane, _try
     for s in range(job.n_sizes):
         total = 0
         for j in range(job.starts[s], job.starts[s + 1]):
             total += _above_zero(cells[j])
         positive[s] = total
-    for k in range(1, job.n_items + 1):
-        if not _f1_gains(job, cells, positive, k, gains) > best:
+    for group in range((n + LANES - 1) // LANES):
+        first = 1 + group * LANES
+        if not _f1_ceiling(job, positive, first) > best:
             break
-        # Whatever the bar, k items gain at most k bars and all that stands above it.
-        total = k * bar
-        for j in range(job.n_items):
-            total += _above_zero(gains[j] - bar)
-        if not total > best:
-            continue
-        select_top(gains, job.n_items, k, top, gains + 3 * job.n_items)
-        bar, total = gains[top[k - 1]], 0
-        for j in range(k):
-            total += gains[top[j]]
-        if total > best:
-            best = total
-            memset(chosen, 0, job.n_items)
+        _f1_gains(job, cells, first, gains)
+        for lane in range(LANES):
+            bounds[lane] = INFINITY if first + lane <= n else -INFINITY
+        for _try in range(LANES):
+            lane = _tighten(job, gains, first, bar, bounds)
+            k = first + lane
+            if k > n or not bounds[lane] > best:
+                break
+            for j in range(n):
+                own[j] = gains[j * LANES + lane]
+            select_top(own, n, k, top, positive + 2 * n)
+            bounds[lane], bar, total = -INFINITY, own[top[k - 1]], 0
             for j in range(k):
-                chosen[top[j]] = 1
+                total += own[top[j]]
+            if total > best:
+                best = total
+                memset(chosen, 0, n)
+                for j in range(k):
+                    chosen[top[j]] = 1
 
 
 def best_f1_subsets(
@@ -99,13 +135,14 @@ def best_f1_subsets(
     cdef uint8_t[:, ::1] chosen = np.zeros((estimates.shape[0], n_items), dtype=np.uint8)
     if not (estimates.shape[0] and n_items):
         return chosen.base
+    cdef const int32_t[::1] items = np.append(item, 0).astype(np.int32)  # never empty
     cdef const Py_ssize_t[::1] sizes = np.unique(size)
     cdef const Py_ssize_t[::1] starts = np.searchsorted(size, np.append(sizes, n_items + 1))
     cdef double[:, ::1] scratch = np.empty(
-        (n_threads, 3 * n_items + sorting_bytes(n_items) // sizeof(double) + PADDING)
+        (n_threads, (LANES + 3) * n_items + sorting_bytes(n_items) // sizeof(double) + PADDING)
     )
     cdef F1Job job = F1Job(
-        &estimates[0, 0], _start(item), _start(sizes), &starts[0], sizes.shape[0], n_items,
+        &estimates[0, 0], &items[0], _start(sizes), &starts[0], sizes.shape[0], n_items,
         &scratch[0, 0], scratch.shape[1], &chosen[0, 0],
     )
     run_tasks(_best_f1, &job, estimates.shape[0], n_threads)

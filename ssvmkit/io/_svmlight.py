@@ -1,12 +1,16 @@
-"""The `index:value` lists of SVMlight files, parsed by NumPy and scikit-learn."""
+"""The `index:value` lists of SVMlight files, in and out. NumPy and scikit-learn parse them."""
 
 import contextlib
 import io
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
+
+from ssvmkit._ext.decimals import format_pairs
 
 _NUMBER_CHARACTERS = b"0123456789+-.eE"
 
@@ -42,3 +46,18 @@ def _parse_table(lines: list[str]) -> Any:
         raise ValueError("not a valid table")
     starts = np.arange(len(lines) + 1) * width
     return sparse.csr_array((values, indices.ravel(), starts), (len(lines), int(indices.max()) + 1))
+
+
+def format_features(matrix: Any) -> Iterator[str]:
+    """Yield each row's " index:value" pairs, counted from 1. A dense row lists its zeros too."""
+    width = matrix.shape[1]
+    if isinstance(matrix, np.ndarray):
+        every = np.arange(1, width + 1, dtype=np.int64)
+        yield from (format_pairs(every, row) for row in matrix.astype(np.float64, copy=False))
+        return
+    matrix.sum_duplicates()
+    indices, values = matrix.indices.astype(np.int64) + 1, matrix.data.astype(np.float64, copy=False)
+    for a, b in itertools.pairwise(matrix.indptr.tolist()):
+        text = format_pairs(indices[a:b], values[a:b])
+        # So that the file keeps the number of columns.
+        yield f"{text} {width}:0" if a == 0 and width not in indices[a:b] else text

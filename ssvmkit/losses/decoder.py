@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from ssvmkit._ext.products import weighted_sums
 from ssvmkit._gram import take
 from ssvmkit._validation import Floats, Ints, as_examples, count_examples, require_memory
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct, one_hot
@@ -104,7 +105,10 @@ class Decoder:
 
     def _offer_training_outputs(self, Y: Outputs, n_threads: int) -> None:
         rows = self.loss.default_candidates(Y)
-        if len(rows):
+        if len(rows) == count_examples(Y) and not self.embedded:
+            self._offer(self.loss.check_predictions(self.outputs), n_threads)
+            self.supplied = self.codes
+        elif len(rows):
             first, codes = find_distinct(Y[rows], self.loss.key)
             self._offer(self.loss.check_predictions(Y[rows[first]]), n_threads)
             self.supplied = np.full(count_examples(Y), -1)
@@ -115,6 +119,10 @@ class Decoder:
         if self.embedded:
             return self.loss.embed(take(self.outputs, self.codes[rows]))
         return one_hot(self.codes[rows], self.n_targets)
+
+    def estimates(self, alpha: Floats, n_threads: int) -> Floats:
+        """Return `alpha @ targets()`."""
+        return weighted_sums(alpha, self.targets(), n_threads)
 
     def cost_columns(self, predictions: Outputs, n_threads: int) -> Any:
         """Return the matrix that maps estimates to the risk of each of these outputs."""

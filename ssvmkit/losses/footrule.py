@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from ssvmkit._ext.products import weighted_sums
 from ssvmkit._validation import Floats, Ints, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
@@ -55,10 +56,11 @@ class Footrule(OrderLoss):
     ) -> Floats:
         n = self.n_items_
         require_memory(80 * n * n, f"Assigning {n:,} items to ranks", "use RankLoss, which sorts")
-        marks, at_once = _rank_marks(Y), max(1, 2**16 // n**2)
+        marks, at_once = _rank_marks(Y), max(1, 2**17 // n**2)
         ranks = np.empty((len(alpha), n))
         for first in range(0, len(alpha), at_once):
-            ranks[first : first + at_once] = _assign(alpha[first : first + at_once] @ marks, n)
+            rows = slice(first, first + at_once)
+            ranks[rows] = _assign(weighted_sums(alpha[rows], marks, n_threads), n)
         return self._sort(ranks, items)
 
     def _steps_per_unit(self, n_items: int) -> int:

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
+from ssvmkit._gram import LOWEST_EXPONENT
 from ssvmkit._validation import Floats, check_integer, is_auto
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, find_distinct, reject_rows
 
 _UNIT_TOLERANCE = 1e-3
+_NEARLY_ONE = np.cos(1e-3)
 _MAX_DESCENT_STEPS = 200
 _SMALLEST_STEP = 1e-7  # radians
-_ENTRIES_AT_ONCE = 2**16  # the descent's arrays stay in the cache
+_ENTRIES_AT_ONCE = 2**16  # a block's arrays stay in the cache
 _MAX_POINTS = 1000
 
 
@@ -48,7 +49,7 @@ class Geodesic(Loss):
         return self._loss(_exact_angles(Y_true, Y_pred))
 
     def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
-        return self._loss(_angles(Y_true, Y_pred)[0])
+        return self._loss(_angles(Y_true, Y_pred, Y_true @ Y_pred.T)[0])
 
     def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
         points = start.copy()
@@ -85,10 +86,13 @@ class Geodesic(Loss):
 
     def _risks_and_directions(self, alpha: Floats, Y: Floats, points: Floats) -> tuple[Floats, ...]:
         """Return the risk of each point, and minus its gradient along the sphere."""
-        angles, sines = _angles(points, Y)
+        cosines = points @ Y.T
+        sines = np.sqrt(abs(1 - cosines**2))
+        angles, near = _angles(points, Y, cosines)
         slopes = 2 * alpha * angles if self.squared else alpha
         # An output at the point itself, or opposite it, pulls in no particular direction.
-        sines[sines < 1e-12] = np.inf
+        small = np.sin(angles[near])
+        sines[near] = np.where(small < 1e-12, np.inf, small)
         pulls = (slopes / sines) @ Y
         pulls -= np.sum(pulls * points, axis=1, keepdims=True) * points
         return np.einsum("ij,ij->i", alpha, self._loss(angles)), pulls
@@ -98,15 +102,15 @@ def _exact_angles(A: Floats, B: Floats) -> Floats:
     return 2 * np.arctan2(np.linalg.norm(A - B, axis=1), np.linalg.norm(A + B, axis=1))
 
 
-def _angles(A: Floats, B: Floats) -> tuple[Floats, Floats]:
-    """Return the angle between each row of A and each row of B, and its sine."""
-    cosines = (A @ B.T).clip(-1, 1)
-    angles, sines = np.arccos(cosines), np.sqrt(1 - cosines**2)
-    # The arc cosine loses half of its digits near 0 and pi.
-    near = np.divmod(np.flatnonzero(sines < 1e-3), len(B))
-    angles[near] = _exact_angles(A[near[0]], B[near[1]])
-    sines[near] = np.sin(angles[near])
-    return angles, sines
+def _angles(A: Floats, B: Floats, cosines: Floats) -> tuple[Floats, Any]:
+    """Turn `A @ B.T` into angles, in place. Return them, and where they are near 0 or pi."""
+    # There the arc cosine loses half of its digits.
+    near = np.divmod(np.flatnonzero((cosines > _NEARLY_ONE) | (cosines < -_NEARLY_ONE)), len(B))
+    cosines[near] = 0
+    angles = np.arccos(cosines, out=cosines)
+    if len(near[0]):
+        angles[near] = _exact_angles(A[near[0]], B[near[1]])
+    return angles, near
 
 
 class DiffusionDistance(Loss):
@@ -155,7 +159,7 @@ class DiffusionDistance(Loss):
         squares = cdist(points, points, "sqeuclidean")
         neighbour = min(self.n_neighbors, len(points) - 1)
         self.bandwidth_ = float(np.median(np.partition(squares, neighbour)[:, neighbour])) or 1.0
-        affinity = np.exp(-squares / self.bandwidth_)
+        affinity = _gaussian(squares, self.bandwidth_)
         self.density_ = affinity.sum(axis=1)
         affinity /= np.outer(self.density_, self.density_)
 
@@ -180,7 +184,8 @@ class DiffusionDistance(Loss):
 
     def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         walk = self._initialized()
-        truths, predictions = walk._coordinates(Y_true), walk._coordinates(Y_pred)
+        truths = walk._coordinates(Y_true)
+        predictions = truths if np.array_equal(Y_true, Y_pred) else walk._coordinates(Y_pred)
         squares = truths @ (-2 * predictions.T)
         squares += np.sum(truths**2, axis=1)[:, None]
         squares += np.sum(predictions**2, axis=1)
@@ -200,12 +205,20 @@ class DiffusionDistance(Loss):
     def _coordinates(self, Y: Floats) -> Floats:
         """Return the diffusion map, in which the loss is the squared Euclidean distance."""
         coordinates = np.empty((len(Y), self.modes_.shape[1]))
-        for first in range(0, len(Y), _MAX_POINTS):
-            rows = slice(first, first + _MAX_POINTS)
+        n_rows = _ENTRIES_AT_ONCE // len(self.points_)
+        for first in range(0, len(Y), n_rows):
+            rows = slice(first, first + n_rows)
             squares = cdist(Y[rows], self.points_, "sqeuclidean")
-            step = softmax(-squares / self.bandwidth_ - np.log(self.density_), axis=1)
-            coordinates[rows] = step @ self.modes_
+            step = _gaussian(squares - squares.min(axis=1, keepdims=True), self.bandwidth_)
+            step /= self.density_
+            coordinates[rows] = step @ self.modes_ / step.sum(axis=1, keepdims=True)
         return coordinates
+
+
+def _gaussian(squares: Floats, bandwidth: float) -> Floats:
+    """Turn squared distances into affinities, in place."""
+    squares /= -bandwidth
+    return np.exp(np.maximum(squares, LOWEST_EXPONENT, out=squares), out=squares)
 
 
 def _check_dimensions(Y: Floats, expected: int, name: str) -> None:

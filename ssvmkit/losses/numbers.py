@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from ssvmkit._ext.location import cauchy_minima, huber_minima, pinball_minima
+from ssvmkit._ext.columns import centred_moments, column_extremes
+from ssvmkit._ext.location import cauchy_curvatures, cauchy_minima, huber_minima, pinball_minima
+from ssvmkit._ext.products import weighted_sums
 from ssvmkit._gram import blocks, typical_row
 from ssvmkit._params import tag_regressor
 from ssvmkit._validation import Floats, Ints, check_positive
@@ -22,6 +24,8 @@ LARGEST = 1e100
 # Cauchy's search starts from knots this far apart, in units of sqrt(c), or from this many.
 KNOT_SPACING = 0.25
 MOST_KNOTS = 512
+# Between knots further apart than this, the bound from the curvature is too loose.
+WIDE_GAP = 1.0
 
 
 def _columns(Y: Floats) -> Floats:
@@ -31,19 +35,6 @@ def _columns(Y: Floats) -> Floats:
 def nearest_level(values: Floats, levels: Floats) -> Ints:
     """Return, for each value, the index of the nearest of some sorted levels."""
     return np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
-
-
-def _extremes(Y: Floats) -> Floats:
-    """Return the two least and the two greatest values of each column."""
-    if len(Y) <= 4:
-        return Y
-    columns, each = Y.T.copy(), np.arange(Y.shape[1])
-    lowest, highest = columns.argmin(axis=1), columns.argmax(axis=1)
-    low, high = columns[each, lowest], columns[each, highest]
-    columns[each, lowest] = high
-    second_low = columns.min(axis=1)
-    columns[each, lowest] = columns[each, highest] = low
-    return np.array([low, second_low, columns.max(axis=1), high])
 
 
 class NumberLoss(Loss):
@@ -61,7 +52,7 @@ class NumberLoss(Loss):
             if check_positive(parameter, value) < 1 / LARGEST:
                 raise ValueError(f"{parameter} must be at least {1 / LARGEST:g}, got {value!r}")
         Y = as_numbers(Y, name, ndims=[1, 2])
-        if max(Y.max(initial=0), -Y.min(initial=0)) > LARGEST:
+        if np.vdot(Y, Y) >= LARGEST**2:  # one quick product shows whether to look
             reject_rows(abs(Y) > LARGEST, Y, name, f"be smaller than {LARGEST:g}")
         if hasattr(self, "low_"):
             check_same_shape(_columns(Y), self.low_.shape, name)
@@ -70,10 +61,8 @@ class NumberLoss(Loss):
     def initialize(self, Y: Outputs) -> None:
         self.scalar_ = Y.ndim == 1
         self.centre_ = typical_row(_columns(Y))
-        extremes = np.vstack([_extremes(_columns(Y)[block]) for block in blocks(len(Y), 2**9)])
-        extremes.sort(axis=0)
-        self.low_, self.high_ = extremes[[0, -1]]
-        self.second_low_, self.second_high_ = extremes[[min(1, len(Y) - 1), -min(2, len(Y))]]
+        extremes = column_extremes(np.ascontiguousarray(_columns(Y), dtype=np.float64))
+        self.low_, self.second_low_, self.second_high_, self.high_ = extremes
 
     def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         Y_true, Y_pred = _columns(Y_true), _columns(Y_pred)
@@ -93,7 +82,7 @@ class NumberLoss(Loss):
             merged = alpha
             if not (y[1:] > y[:-1]).all():
                 y, codes = np.unique(y, return_inverse=True)
-                merged = np.ascontiguousarray(alpha @ one_hot(codes, len(y)))
+                merged = np.ascontiguousarray(weighted_sums(alpha, one_hot(codes, len(y)), n_threads))
             decoded[:, column] = self.minima(merged, np.ascontiguousarray(y), n_threads)
         return self._in_form(decoded)
 
@@ -129,8 +118,7 @@ class Squared(NumberLoss):
         return residuals**2
 
     def embed(self, Y: Outputs) -> Any:
-        centred = _columns(Y) - self.centre_
-        return np.column_stack([centred, np.ones(len(Y)), np.einsum("ij,ij->i", centred, centred)])
+        return centred_moments(np.ascontiguousarray(_columns(Y), dtype=np.float64), self.centre_)
 
     def embed_predictions(self, Y: Outputs) -> Any:
         centred = _columns(Y) - self.centre_
@@ -205,23 +193,29 @@ class Cauchy(NumberLoss):
         y = (y - centre) / unit
         knots = y[np.unique(np.floor(y / KNOT_SPACING), return_index=True)[1]]
         knots = np.union1d(knots[:: 1 + len(knots) // MOST_KNOTS], y[-1])
-        risks, floors = _cauchy_bounds(alpha, y, knots)
+        risks, floors = _cauchy_bounds(alpha, y, knots, n_threads)
         return centre + unit * cauchy_minima(alpha, y, knots, risks, floors, n_threads)
 
 
-def _cauchy_bounds(alpha: Floats, y: Floats, knots: Floats) -> tuple[Floats, Floats]:
+def _cauchy_bounds(
+    alpha: Floats, y: Floats, knots: Floats, n_threads: int
+) -> tuple[Floats, Floats]:
     """Return the risk at each knot, and a lower bound on it between each two, for c = 1."""
-    risks, floors = np.zeros((len(alpha), len(knots))), np.zeros((len(alpha), len(knots) - 1))
-    negative = np.minimum(alpha, 0)
+    gaps = np.diff(knots)
+    wide = np.flatnonzero(gaps > WIDE_GAP)
+    risks, wide_floors = np.zeros((len(alpha), len(knots))), np.zeros((len(alpha), len(wide)))
     for block in blocks(len(y), len(knots)):
-        values = y[block, None]
+        values, weights = y[block, None], alpha[:, block]
         losses = Cauchy().of_residuals(values - knots)
-        left, right = losses[:, :-1], losses[:, 1:]
-        least = np.minimum(left, right) * ((values < knots[:-1]) | (values > knots[1:]))
-        risks += alpha[:, block] @ losses
-        # Each term at its own best, which is tight far from the values.
-        floors += alpha[:, block] @ least + negative[:, block] @ (np.maximum(left, right) - least)
+        risks += weighted_sums(weights, losses, n_threads)
+        if len(wide):
+            # Each term at its own best, which is tight far from the values.
+            left, right = losses[:, wide], losses[:, wide + 1]
+            least = np.minimum(left, right) * ((values < knots[wide]) | (values > knots[wide + 1]))
+            wide_floors += weights @ least
+            wide_floors += np.minimum(weights, 0) @ (np.maximum(left, right) - least)
     # Between close knots, better: the loss's second derivative lies in [-1/8, 1].
-    curvature = alpha.sum(axis=1) - 9 / 8 * negative.sum(axis=1)
-    sag = np.outer(curvature, np.diff(knots) ** 2 / 8)
-    return risks, np.maximum(floors, np.minimum(risks[:, :-1], risks[:, 1:]) - sag)
+    sag = np.outer(cauchy_curvatures(alpha, y, n_threads), gaps**2 / 8)
+    floors = np.minimum(risks[:, :-1], risks[:, 1:]) - sag
+    floors[:, wide] = np.maximum(floors[:, wide], wide_floors)
+    return risks, floors

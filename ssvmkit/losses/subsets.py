@@ -183,18 +183,22 @@ class WeightedOverlap(SubsetLoss):
 
 def _overlap_table(truths: Any, predictions: Any, weights: Floats) -> Floats:
     shared = dense((truths * weights) @ predictions.T)
-    return _share_missed(shared, (truths @ weights)[:, None] + predictions @ weights - shared)
+    either = np.add.outer(truths @ weights, predictions @ weights)
+    either -= shared
+    return _share_missed(shared, either)
 
 
 def _share_missed(shared: Any, whole: Any) -> Floats:
-    return np.maximum(whole - shared, 0) / np.maximum(whole, np.finfo(np.float64).tiny)
+    missed = np.subtract(whole, shared, dtype=np.float64)
+    np.maximum(missed, 0, out=missed)
+    return np.divide(missed, whole, out=missed, where=whole > 0)
 
 
 def _append_column(matrix: Any, values: Any) -> Any:
-    column = np.broadcast_to(values, matrix.shape[0]).astype(np.float64)[:, None]
+    column = np.full((matrix.shape[0], 1), np.reshape(values, (-1, 1)), dtype=np.float64)
     if sparse.issparse(matrix):
         return sparse.hstack([matrix, sparse.csr_array(column)], format="csr")
-    return np.hstack([matrix, column])
+    return np.concatenate([matrix, column], axis=1)
 
 
 def _marks(Y: NDArray[Any], value: int) -> NDArray[np.bool_]:
