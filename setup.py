@@ -82,6 +82,7 @@ def extensions() -> list[Extension]:
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "show_performance_hints": not SANITIZE,
         },
     )
 
