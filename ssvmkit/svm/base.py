@@ -119,8 +119,8 @@ class BaseSSVM(BaseEstimator):
         self._keep(best, training, C)
         if best.failed:
             _warn(
-                f"every start ({len(log.runs)}) ended in a model that predicts one class for all the "
-                f"training data. Try a larger C (it was {C:.3g}) or other starts"
+                f"every start ({len(log.runs)}) ended in a model that predicts one class for all "
+                f"the training data. Try a larger C (it was {C:.3g}) or other starts"
             )
         elif not self.converged_:
             limited = self.n_iter_ >= self.max_iter

@@ -19,6 +19,8 @@ MAX_SOLVER_ITERATIONS = 10_000
 # While the latent values still change, a precise solve is wasted. A round may end as soon as it
 # has gained this much, relative to the most that it could still gain.
 ENOUGH = 0.3
+# From w = 0 any step gains much, but a crude w would throw the initial latent values away.
+FIRST_GAP = 0.1
 
 
 class Round(NamedTuple):
@@ -37,6 +39,8 @@ def cccp(
         for solved in itertools.islice(solver.iterate(w, tol), MAX_SOLVER_ITERATIONS):
             watch(solved)
             gained, left = previous - solved.objective, solved.objective - solved.bound
+            if not w.any() and solved.gap > max(tol, FIRST_GAP):
+                continue
             if solved.gap <= tol or gained > max(ENOUGH * left, tol * previous):
                 break
         w = solved.w

@@ -58,7 +58,8 @@ def test_a_refit_starts_afresh_unless_it_is_warm(case):
 
 def test_ctrl_c_keeps_the_best_weights_to_go_on_from(case, monkeypatch):
     model, X, y = case
-    kind, calls = type(model.problem), iter(range(12 * len(y)))
+    kind = type(model.problem)
+    calls = iter(range((12 if kind is Bags else 4) * len(y)))
     real = kind.argmax
 
     def interrupted(self, *arguments):
