@@ -56,7 +56,10 @@ def format_features(matrix: Any) -> Iterator[str]:
         yield from (format_pairs(every, row) for row in matrix.astype(np.float64, copy=False))
         return
     matrix.sum_duplicates()
-    indices, values = matrix.indices.astype(np.int64) + 1, matrix.data.astype(np.float64, copy=False)
+    indices, values = (
+        matrix.indices.astype(np.int64) + 1,
+        matrix.data.astype(np.float64, copy=False),
+    )
     for a, b in itertools.pairwise(matrix.indptr.tolist()):
         text = format_pairs(indices[a:b], values[a:b])
         # So that the file keeps the number of columns.

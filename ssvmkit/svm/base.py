@@ -122,6 +122,8 @@ class BaseSSVM(BaseEstimator):
                 f"every start ({len(log.runs)}) ended in a model that predicts one class for all "
                 f"the training data. Try a larger C (it was {C:.3g}) or other starts"
             )
+        elif best.objective > 0 and self.converged_ and not best.w.any():
+            _warn("the weights are all 0: the features say nothing about the outputs, or C is tiny")
         elif not self.converged_:
             limited = self.n_iter_ >= self.max_iter
             _warn(

@@ -9,7 +9,7 @@ from ssvmkit.svm.risk import Cut
 MIN_CUTS, MAX_CUTS = 24, 600
 MEMORY_BUDGET = 2**29
 # A cut is idle while its part in the QP's solution is below this fraction of the largest.
-IDLE_SHARE = 1e-3
+IDLE_SHARE = 0.03
 
 
 class Bundle:

@@ -49,8 +49,8 @@ class CuttingPlane:
         while stalled < STALL:
             gap = best.objective - best.bound
             qp = solve_qp(bundle, self.C, best.objective, QP_ACCURACY * gap, self.warm)
-            if qp.bound < best.bound - QP_ACCURACY * gap:
-                self.patience += 1  # a cut that mattered was dropped
+            if stalled or qp.bound < best.bound - QP_ACCURACY * gap:
+                self.patience += 1  # cuts that mattered may have been dropped
             bundle.prune(qp.multipliers, self.patience)
             best = best._replace(bound=max(best.bound, qp.bound))
 
