@@ -58,6 +58,7 @@ nav:
       - losses.md
       - orders.md
   - Working with it:
+      - installing.md
       - datasets.md
       - saving.md
       - cluster.md

@@ -27,7 +27,7 @@ PYTHONS = ["3.11", "3.12", "3.13"]
 OTHER_COMPILERS = ["clang", "aarch64-linux-gnu-gcc"]
 TEST_TOOLS = ["apted", "hypothesis", "markdown-it-py", "pytest", "pytrec_eval-terrier"]
 # These test the checkout and the tools around it, and not the package.
-NOT_FOR_PACKAGES = ["tests/exercises", "tests/test_layers.py", "tests/test_site.py"]
+NOT_FOR_PACKAGES = ["tests/exercises", "tests/papers", "tests/test_layers.py", "tests/test_site.py"]
 
 
 def run(*command: str | Path, cwd: Path, **variables: str) -> None:
@@ -77,6 +77,9 @@ class Checks:
         user.install(wheel)
         self._use(user, threads="yes")
         self._build_own_problem(user)
+        if version == PYTHONS[-1]:  # only it gets the newest releases
+            user.install(f"{wheel}[graphs,dask]", *TEST_TOOLS)
+            self._test(user)
 
     def git(self) -> None:
         """An install straight from the repository, without OpenMP."""
@@ -98,19 +101,7 @@ class Checks:
         user.install(*(f"{floor.replace('>=', '~=')}.0" for floor in floors), *TEST_TOOLS)
         user.install(user.build_wheel(self.sdist, "--no-build-isolation"))
         self._use(user, threads="yes")
-        without_package = shutil.ignore_patterns("ssvmkit", "*.egg-info", "build", ".git")
-        shutil.copytree(self.source, folder := user.folder / "source", ignore=without_package)
-        ignored = [f"--ignore={path}" for path in NOT_FOR_PACKAGES]
-        run(
-            user.interpreter,
-            "-m",
-            "pytest",
-            "--quiet",
-            *ignored,
-            "-k",
-            "not links_lead",
-            cwd=folder,
-        )
+        self._test(user)
 
     def compilers(self) -> None:
         """The kernels' C is valid for clang, and off x86. Nothing is linked or run."""
@@ -143,6 +134,21 @@ class Checks:
     def _use(self, user: Environment, threads: str) -> None:
         user.python("-m", "pip", "check")
         user.python(self.source / "tools/check_install.py", "--threads", threads)
+
+    def _test(self, user: Environment) -> None:
+        without_package = shutil.ignore_patterns("ssvmkit", "*.egg-info", "build", ".git")
+        shutil.copytree(self.source, folder := user.folder / "source", ignore=without_package)
+        ignored = [f"--ignore={path}" for path in NOT_FOR_PACKAGES]
+        run(
+            user.interpreter,
+            "-m",
+            "pytest",
+            "--quiet",
+            *ignored,
+            "-k",
+            "not links_lead",
+            cwd=folder,
+        )
 
     def _build_own_problem(self, user: Environment) -> None:
         examples = shutil.copytree(self.source / "examples", user.folder / "examples")

@@ -90,7 +90,7 @@ cdef class Passes:
 
     def joint_feature(self, Py_ssize_t i, code):
         """Return Psi(x_i, code), for a valid code."""
-        self.codes = np.append(code, 0).astype(np.int32)
+        self.codes = np.append(code, np.int32(0)).astype(np.int32)
         features = np.zeros(self.oracle.n_weights + 1)
         cdef double[::1] vector = features
         cdef Sink sink = Sink(ADD, &vector[0], 0)
