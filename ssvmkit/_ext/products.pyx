@@ -61,14 +61,17 @@ cdef void _sparse_rows(void* data, Py_ssize_t task, int thread) noexcept nogil:
 
 
 def weighted_sums(alpha, targets, int n_threads):
-    """Return `alpha @ targets`, for dense or well-formed sparse targets."""
+    """Return `alpha @ targets` in C order, for dense or well-formed sparse targets."""
     if alpha.shape[1] != targets.shape[0]:
         raise ValueError(f"cannot multiply shapes {alpha.shape} and {targets.shape}")
-    is_dense = isinstance(targets, np.ndarray)
+    is_dense = not hasattr(targets, "tocsr")
     is_usual = alpha.flags.c_contiguous and alpha.size and 0 < targets.size < 2**31
-    # Wide dense targets are better left whole to BLAS, which then packs them only once.
-    if not is_usual or (is_dense and (len(alpha) <= ROWS_PER_TASK or targets.size > 2**17)):
-        return alpha @ targets
+    if is_dense:  # BLAS packs the targets anew for each task, which pays only if they are small
+        is_usual = is_usual and len(alpha) > ROWS_PER_TASK and targets.size <= 2**17
+    else:  # the loop does the work of eight rows, however few there are
+        is_usual = is_usual and len(alpha) >= 4
+    if not is_usual:
+        return np.ascontiguousarray(alpha @ targets)
     cdef const double[:, ::1] weights = alpha
     cdef double[:, ::1] product = np.empty((weights.shape[0], targets.shape[1]))
     cdef const double[::1] values
@@ -86,6 +89,7 @@ def weighted_sums(alpha, targets, int n_threads):
     targets = targets.tocsr()
     values = np.ascontiguousarray(targets.data, dtype=np.float64)
     starts, columns = targets.indptr.astype(np.intp), targets.indices.astype(np.intp)
+    n_threads = min(n_threads, n_tasks)
     scratch = np.empty(8 * (n_threads * job.n_columns + 1))
     job.values, job.starts, job.columns = &values[0], &starts[0], &columns[0]
     job.scratch = &scratch[-(<size_t>&scratch[0] // 8) % 8]  # each eight on one cache line

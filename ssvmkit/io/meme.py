@@ -76,7 +76,9 @@ def _motif_block(name: str, counts: Floats) -> str:
     n_sites = round(float(totals.max()))
     if n_sites <= 1 and (counts % 1).any():
         n_sites = _DEFAULT_SITES
-    probabilities = np.divide(counts, totals, out=np.full_like(counts, 0.25), where=totals > 0)
+    if not totals.all():  # a row without counts is uniform
+        counts, totals = counts + 0.25 * (totals == 0), totals + (totals == 0)
+    probabilities = counts / totals
     # Readers multiply by the number of sites and round, which must give the counts back.
     decimals = max(6, len(str(n_sites)) + 1)
     row = f"\n %.{decimals}f" + f" %.{decimals}f" * 3

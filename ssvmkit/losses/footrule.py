@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
+from ssvmkit._ext.footrule import footrule_ranks
 from ssvmkit._ext.products import weighted_sums
 from ssvmkit._validation import Floats, Ints, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
 
 _MAX_EMBEDDED_ITEMS = 16
-# Up to here, a matrix product is quicker than running sums.
-_MAX_PRODUCT_ITEMS = 100
 
 
 class Footrule(OrderLoss):
@@ -49,18 +47,19 @@ class Footrule(OrderLoss):
     def decode_embedding(
         self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
     ) -> Floats:
-        return self._sort(_assign(estimates, self.n_items_), items)
+        return self._sort(footrule_ranks(estimates, self.n_items_, n_threads), items)
 
     def decode_weights(
         self, alpha: Floats, Y: Floats, n_threads: int = 1, items: Mask | None = None
     ) -> Floats:
         n = self.n_items_
         require_memory(80 * n * n, f"Assigning {n:,} items to ranks", "use RankLoss, which sorts")
-        marks, at_once = _rank_marks(Y), max(1, 2**17 // n**2)
+        marks, at_once = _rank_marks(Y), max(1, 2**18 // n**2)
         ranks = np.empty((len(alpha), n))
         for first in range(0, len(alpha), at_once):
             rows = slice(first, first + at_once)
-            ranks[rows] = _assign(weighted_sums(alpha[rows], marks, n_threads), n)
+            estimates = weighted_sums(alpha[rows], marks, n_threads)
+            ranks[rows] = footrule_ranks(estimates, n, n_threads)
         return self._sort(ranks, items)
 
     def _steps_per_unit(self, n_items: int) -> int:
@@ -78,27 +77,3 @@ def _rank_marks(Y: Floats) -> sparse.csr_array:
     columns = _half_steps(Y) + np.arange(n) * (2 * n - 1)
     starts = np.arange(len(Y) + 1) * n
     return sparse.csr_array((np.ones(Y.size), columns.ravel(), starts), (len(Y), n * (2 * n - 1)))
-
-
-def _assign(weighted_marks: Floats, n_items: int) -> Floats:
-    """Return the ranks with the least weighted distance to the marks."""
-    marks = weighted_marks.reshape(-1, n_items, 2 * n_items - 1)
-    # |t - p| = 2 max(0, p - t) + t - p. The first term is a double running sum. Of the rest,
-    # only p times the item's total weight depends on the rank, and all items have the same total.
-    if n_items <= _MAX_PRODUCT_ITEMS:
-        ramps = np.maximum(2.0 * np.arange(n_items) - np.arange(2 * n_items - 1)[:, None], 0)
-        costs = (marks.reshape(-1, len(ramps)) @ ramps).reshape(-1, n_items, n_items)
-    else:
-        costs = np.zeros((len(marks), n_items, n_items))
-        costs[:, :, 1:] = marks.cumsum(axis=2).cumsum(axis=2)[:, :, 1::2]
-    # A constant for each rank changes no answer. These would be the dual prices if the order by
-    # mean rank were the best, and they shorten the search severalfold.
-    by_mean = np.argsort(-costs[:, :, -1], axis=1)
-    rows, lower = np.arange(len(costs))[:, None], np.arange(n_items - 1)
-    steps = sum(
-        costs[rows, items, lower + 1] - costs[rows, items, lower]
-        for items in (by_mean[:, :-1], by_mean[:, 1:])
-    )
-    costs[:, :, 1:] -= np.cumsum(steps, axis=1)[:, None] / 2
-    ranks = [linear_sum_assignment(each)[1] for each in costs]
-    return np.array(ranks, dtype=np.float64).reshape(-1, n_items)

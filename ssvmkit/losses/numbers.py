@@ -82,9 +82,7 @@ class NumberLoss(Loss):
             merged = alpha
             if not (y[1:] > y[:-1]).all():
                 y, codes = np.unique(y, return_inverse=True)
-                merged = np.ascontiguousarray(
-                    weighted_sums(alpha, one_hot(codes, len(y)), n_threads)
-                )
+                merged = weighted_sums(alpha, one_hot(codes, len(y)), n_threads)
             decoded[:, column] = self.minima(merged, np.ascontiguousarray(y), n_threads)
         return self._in_form(decoded)
 
