@@ -30,9 +30,15 @@ def motif(name: str) -> Match:
     return path_match(LatentSSVM(problems.Motif(19)), *data.train)
 
 
+@case("regularization_path, Motif", ["yeast_ori_405_406"])
+def motif_with_restarts(name: str) -> Match:
+    data = datasets.fetch_yeast_origins(data_home=data_folder(name).parent)
+    return path_match(LatentSSVM(problems.Motif(17)), data.X, data.y)
+
+
 @case("regularization_path, SpanningForest", ["litbank"])
 def forest(name: str) -> Match:
-    documents = datasets.fetch_litbank(data_home=data_folder(name).parent).train[:20]
+    documents = datasets.fetch_litbank(data_home=data_folder(name).parent).train[:5]
     X, y = [features.mention_pairs(each) for each in documents], [d.clusters for d in documents]
     return path_match(LatentSSVM(problems.SpanningForest()), X, y)
 
