@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SANITIZED := build/sanitized-copy
 KERNELS := $(wildcard ssvmkit/_ext/*.pyx ssvmkit/_ext/*.pxd ssvmkit/_ext/*.h)
 
-.PHONY: install demo figures exercises docs lint test packages bench clean
+.PHONY: install demo figures exercises docs lint test sanitize packages bench clean
 
 install: .venv/built
 
@@ -36,6 +37,17 @@ lint: install
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
+
+# The tests, on a copy built with bounds checks and AddressSanitizer (Linux and GCC). A kernel
+# cannot raise, so its failed bounds check comes as an unraisable exception.
+sanitize: install
+	mkdir -p $(SANITIZED)
+	git ls-files --cached --others --exclude-standard | tar -cf - -T - | tar -xf - -C $(SANITIZED)
+	cd $(SANITIZED) && SSVMKIT_SANITIZE=1 $(abspath $(BIN))/python setup.py --quiet build_ext --inplace
+	cd $(SANITIZED) && PYTHONPATH=$$PWD PYTHONMALLOC=malloc \
+	    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	    LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+	    $(abspath $(BIN))/pytest --capture=sys -W error::pytest.PytestUnraisableExceptionWarning $(ARGS)
 
 packages: install
 	$(BIN)/python tools/check_packages.py $(ARGS)
