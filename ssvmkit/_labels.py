@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._validation import Codes, Floats, as_examples, object_array
+from ssvmkit._validation import Codes, Floats, as_examples, as_floats, object_array
 
 UNKNOWN = -1
 
@@ -20,7 +20,10 @@ def as_labels(values: Any, name: str = "y") -> NDArray[Any]:
         plain = all(issubclass(kind, str) for kind in kinds) or all(
             issubclass(kind, int | float | np.number | np.bool_) for kind in kinds
         )
-        values = np.array(list(values)) if plain else object_array(values)
+        given, values = values, np.array(list(values)) if plain else object_array(values)
+        # Integers that share no dtype become floats, and large ones then run together.
+        if values.dtype.kind == "f" and any(issubclass(kind, int | np.integer) for kind in kinds):
+            values = object_array(given) if 2**53 <= abs(values).max() < np.inf else values
     if values.ndim != 1:
         raise ValueError(f"{name} must be 1-D, one label per entry, got shape {values.shape}")
     if values.dtype.kind in "fO":
@@ -54,7 +57,8 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
 def encode_labels(labels: NDArray[Any], classes: NDArray[Any]) -> Codes:
     """Return each label's index in `classes`, or UNKNOWN."""
     kinds = labels.dtype.kind + classes.dtype.kind
-    if kinds == "UU" or set(kinds) <= set("biuf"):
+    # Signed and unsigned integers would be searched as floats.
+    if kinds == "UU" or (set(kinds) <= set("biuf") and set(kinds) != set("iu")):
         order = np.argsort(classes)
         nearest = order[np.searchsorted(classes, labels, sorter=order) % len(classes)]
         return np.where(classes[nearest] == labels, nearest, UNKNOWN).astype(np.int32)
@@ -69,7 +73,8 @@ def weigh_classes(class_weight: Any, labels: NDArray[Any], sample_weight: Floats
     classes = find_classes(labels)
     codes = encode_labels(labels, classes)
     if isinstance(class_weight, Mapping):
-        factors = np.array([class_weight.get(label, 1.0) for label in classes.tolist()], float)
+        _refuse_lookalikes(class_weight, classes.tolist())
+        factors = as_floats("class_weight", [class_weight.get(c, 1.0) for c in classes.tolist()])
         if not (np.isfinite(factors) & (factors >= 0)).all():
             raise ValueError(f"class weights must be finite and not negative, got {class_weight}")
     elif isinstance(class_weight, str) and class_weight == "balanced":
@@ -78,3 +83,11 @@ def weigh_classes(class_weight: Any, labels: NDArray[Any], sample_weight: Floats
     else:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, got {class_weight!r}")
     return sample_weight * factors[codes]
+
+
+def _refuse_lookalikes(class_weight: Mapping[Any, Any], labels: list[Any]) -> None:
+    """A fold may lack a label, but "1" for 1, as JSON gives it, would be ignored by mistake."""
+    unweighted = {str(label): label for label in labels if label not in class_weight}
+    for key in class_weight:
+        if str(key) in unweighted and key not in labels:
+            raise ValueError(f"class_weight has {key!r}, but the label is {unweighted[str(key)]!r}")

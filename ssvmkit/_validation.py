@@ -10,10 +10,15 @@ import psutil
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._sparse import as_csr
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Codes = NDArray[np.int32]
 Seed = int | np.random.Generator | np.random.RandomState | None
+
+# Sums and products of a few such numbers stay within float64.
+LARGEST = 1e100
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -27,6 +32,16 @@ def require_memory(n_bytes: float, work: str, remedy: str) -> None:
             f"{work} needs {n_bytes / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB is free: "
             f"{remedy}"
         )
+
+
+def check_scale(features: Any, mean_square: float) -> None:
+    """Refuse features whose squares leave float64. An ordinary `mean_square` spares the look."""
+    if LARGEST**-2 < mean_square < LARGEST**2:
+        return
+    largest = float(abs(features.data if sparse.issparse(features) else features).max(initial=0))
+    if largest and not 1 / LARGEST <= largest <= LARGEST:
+        fate = "overflow" if largest > 1 else "vanish"
+        raise ValueError(f"the features reach {largest:g}, so their squares {fate}: scale them")
 
 
 def check_integer(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
@@ -53,6 +68,12 @@ def check_option(name: str, value: Any, options: Sequence[str | None]) -> None:
         raise ValueError(f"{name} must be one of {list(options)}, got {value!r}")
 
 
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
 def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
 
@@ -65,16 +86,42 @@ def make_rng(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
+def unmasked(name: str, values: Any) -> NDArray[Any]:
+    """Like `np.asarray`, which would bring back the values that a mask hides."""
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise ValueError(f"{name} has masked values: fill them in, or leave their rows out")
+    return np.asarray(values)
+
+
+def as_floats(name: str, values: Any) -> Floats:
+    """Return an array of float64, which may be `values` itself."""
+    array = unmasked(name, values) if hasattr(values, "__array__") else values
+    try:
+        if np.iscomplexobj(array):
+            raise TypeError("they are complex")
+        return np.asarray(array, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def as_table(X: Any) -> Any:
+    """Return an X with a row per example in a form that scikit-learn's checks read rightly."""
+    if sparse.issparse(X) or isinstance(X, np.ma.MaskedArray):
+        return as_examples("X", X)
+    # A table's column that holds a vector in each cell.
+    return list(X) if getattr(X, "ndim", None) == 1 and X.dtype == object else X
+
+
 def as_examples(name: str, values: Any) -> Any:
     """Return `values` in a form whose `[i]` is example i, whatever index pandas gave it."""
     if sparse.issparse(values):
-        return values.tocsr()
+        return as_csr(name, values)
     if isinstance(values, str | bytes | Mapping | Set):
         raise TypeError(
             f"{name} must be a list with one entry per example, got one {type(values).__name__}"
         )
     if hasattr(values, "__array__"):
-        values = np.asarray(values)
+        values = unmasked(name, values)
         if values.ndim:
             return values
     elif hasattr(values, "__len__") and hasattr(values, "__getitem__"):
@@ -101,7 +148,7 @@ def check_same_count(X: Any, y: Any, names: tuple[str, str] = ("X", "y")) -> int
 def check_sample_weight(sample_weight: Any, n_examples: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_examples)
-    weights = np.array(sample_weight, dtype=np.float64)
+    weights = as_floats("sample_weight", sample_weight).copy()
     if weights.ndim == 0:
         weights = np.full(n_examples, weights)
     if weights.shape != (n_examples,):
@@ -112,6 +159,8 @@ def check_sample_weight(sample_weight: Any, n_examples: int) -> Floats:
         )
     if not weights.any():
         raise ValueError("sample_weight must have a weight above zero, but all are zero")
+    if not 1 / LARGEST <= (largest := weights.max()) <= LARGEST:
+        raise ValueError(f"sample_weight is out of scale: its largest value is {largest:g}")
     return weights
 
 

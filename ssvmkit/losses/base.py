@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from ssvmkit._gram import threads_for
 from ssvmkit._params import Component
 from ssvmkit._threads import thread_count
-from ssvmkit._validation import Floats, Ints, count_examples
+from ssvmkit._validation import LARGEST, Floats, Ints, as_floats, count_examples
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.outputs import Outputs, as_outputs, hashable, reject_rows
 
 PAIRS_AT_ONCE = 2**14
-LARGEST_WEIGHT = 1e100
 
 
 class Loss(Component):
@@ -199,12 +198,12 @@ class Loss(Component):
 
 
 def _check_alpha(alpha: Any, n_outputs: int) -> Floats:
-    alpha = np.asarray(alpha, dtype=np.float64)
+    alpha = np.ascontiguousarray(as_floats("alpha", alpha))
     if alpha.ndim != 2 or alpha.shape[1] != n_outputs:
         raise ValueError(
             f"alpha must have shape (rows, {n_outputs}), one column per output, got {alpha.shape}"
         )
     # One quick product shows whether there is anything to look for.
     if not np.isfinite(np.vdot(alpha, alpha)):
-        reject_rows(~(abs(alpha) < LARGEST_WEIGHT), alpha, "alpha", "be finite and below 1e100")
+        reject_rows(~(abs(alpha) < LARGEST), alpha, "alpha", "be finite and below 1e100")
     return alpha

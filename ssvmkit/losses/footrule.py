@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ssvmkit._ext.footrule import footrule_ranks
 from ssvmkit._ext.products import weighted_sums
-from ssvmkit._validation import Floats, Ints, require_memory
+from ssvmkit._validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
 
@@ -28,6 +28,7 @@ class Footrule(OrderLoss):
         self.normalize = normalize
 
     def check_outputs(self, Y: Any, name: str = "y") -> Floats:
+        check_flag("normalize", self.normalize)
         Y = super().check_outputs(Y, name)
         reject_rows(np.isnan(Y), Y, name, "rank every item (Kendall takes partial orders)")
         return Y

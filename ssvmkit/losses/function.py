@@ -25,6 +25,11 @@ class FunctionLoss(Loss):
         # The function may be bound to something large, or that cannot be copied.
         return type(self)(self.function)
 
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        if not callable(self.function):
+            raise TypeError(f"function must be callable, got {self.function!r}")
+        return super().check_outputs(Y, name)
+
     def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         truths, predictions = (find_distinct(Y, self.key)[1] for Y in (Y_true, Y_pred))
         first, codes = find_distinct(truths * len(predictions) + predictions)

@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
 from ssvmkit._gram import LOWEST_EXPONENT
-from ssvmkit._validation import Floats, check_integer, is_auto
+from ssvmkit._validation import Floats, check_flag, check_integer, is_auto
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, find_distinct, reject_rows
 
@@ -33,8 +33,7 @@ class Geodesic(Loss):
         self.squared = squared
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
-        if not isinstance(self.squared, bool | np.bool_):
-            raise TypeError(f"squared must be True or False, got {self.squared!r}")
+        check_flag("squared", self.squared)
         Y = as_numbers(Y, name, ndims=[2])
         _check_dimensions(Y, getattr(self, "n_dimensions_", Y.shape[1]), name)
         lengths = np.linalg.norm(Y, axis=1, keepdims=True)

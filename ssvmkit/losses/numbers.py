@@ -16,11 +16,10 @@ from ssvmkit._ext.location import cauchy_curvatures, cauchy_minima, huber_minima
 from ssvmkit._ext.products import weighted_sums
 from ssvmkit._gram import blocks, typical_row
 from ssvmkit._params import tag_regressor
-from ssvmkit._validation import Floats, Ints, check_positive
+from ssvmkit._validation import LARGEST, Floats, Ints, check_positive
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
 
-LARGEST = 1e100
 # Cauchy's search starts from knots this far apart, in units of sqrt(c), or from this many.
 KNOT_SPACING = 0.25
 MOST_KNOTS = 512

@@ -30,7 +30,9 @@ class OrderLoss(Loss):
     def check_predictions(self, Y: Any, name: str = "y") -> Floats:
         Y = as_examples(name, Y)
         if not sparse.issparse(Y) and len(Y) and all(map(sparse.issparse, Y)):
-            Y = sparse.vstack([row.reshape(1, -1) for row in Y])
+            Y = sparse.vstack(
+                [as_examples(f"{name}[{i}]", row).reshape(1, -1) for i, row in enumerate(Y)]
+            )
         if sparse.issparse(Y):
             require_memory(
                 8 * Y.shape[0] * Y.shape[-1],

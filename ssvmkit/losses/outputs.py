@@ -17,7 +17,7 @@ def as_outputs(Y: Any, name: str) -> Outputs:
     Y = as_examples(name, Y)
     if sparse.issparse(Y):
         return sparse.csr_array(Y)
-    if not isinstance(Y, np.ndarray):
+    if not isinstance(Y, np.ndarray) or (Y.dtype == object and Y.ndim == 1):
         scalars = all(isinstance(y, int | float | np.number | np.bool_) for y in Y)
         arrays = all(isinstance(y, np.ndarray) for y in Y) and len({y.shape for y in Y}) == 1
         Y = np.array(list(Y)) if scalars or arrays else object_array(Y)

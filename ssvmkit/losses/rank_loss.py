@@ -6,7 +6,7 @@ import numpy as np
 
 from ssvmkit._ext.preferences import MAX_EXACT_ITEMS, order_by_pairs, order_by_ratings
 from ssvmkit._rankings import Rankings, ratio, swapped_pairs
-from ssvmkit._validation import Floats, Ints, require_memory
+from ssvmkit._validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins, unranked_last
 
 
@@ -22,6 +22,11 @@ class _PairLoss(OrderLoss):
     def __init__(self, normalize: bool = True, weigh_by_pairs: bool = True) -> None:
         self.normalize = normalize
         self.weigh_by_pairs = weigh_by_pairs
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Floats:
+        check_flag("normalize", self.normalize)
+        check_flag("weigh_by_pairs", self.weigh_by_pairs)
+        return super().check_outputs(Y, name)
 
     def example_weights(self, Y: Floats, sample_weight: Floats) -> Floats:
         if not (self.normalize and self.weigh_by_pairs and Y.shape[1] > MAX_EXACT_ITEMS):

@@ -109,7 +109,6 @@ def _check_sparse(Y: Any, name: str) -> Outputs:
     Y = sparse.csr_array(Y, copy=True)
     if Y.ndim != 2 or not Y.shape[1]:
         raise ValueError(f"{name} must hold a vector per example, got shape {Y.shape}")
-    Y.check_format()
     Y.sum_duplicates()
     Y.eliminate_zeros()
     if (bad := np.flatnonzero(Y.data != 1)).size:

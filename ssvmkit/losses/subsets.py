@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ssvmkit._ext.subsets import best_f1_subsets, improve_overlap
 from ssvmkit._labels import UNKNOWN, as_labels, encode_labels, find_classes
-from ssvmkit._validation import Floats, check_positive, object_array, require_memory
+from ssvmkit._validation import Floats, as_floats, check_positive, object_array, require_memory
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.subset_forms import SubsetLoss, dense, indicators, items_of, sizes
 
@@ -173,7 +173,7 @@ class WeightedOverlap(SubsetLoss):
             return np.array([given.get(item, 1) for item in items.tolist()], dtype=np.float64)
         if items.dtype == object:
             raise TypeError("with sets as outputs, weights must be a dict from item to weight")
-        weights = np.array(given, dtype=np.float64)
+        weights = as_floats("weights", given).copy()
         if weights.shape != items.shape or not (np.isfinite(weights) & (weights > 0)).all():
             raise ValueError(
                 f"weights must be {len(items)} numbers above 0, one per column, got {given!r}"

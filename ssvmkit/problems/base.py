@@ -1,5 +1,6 @@
 """The contract between a problem and the SVMs."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,15 @@ from scipy import sparse
 
 from ssvmkit._labels import as_labels
 from ssvmkit._params import Component
-from ssvmkit._validation import Floats, as_examples, check_same_count, count_examples, object_array
+from ssvmkit._sparse import as_csr
+from ssvmkit._validation import (
+    Floats,
+    as_examples,
+    check_same_count,
+    count_examples,
+    object_array,
+    unmasked,
+)
 
 
 class Problem(Component):
@@ -23,7 +32,7 @@ class Problem(Component):
         exact_argmax: Set it to False if `argmax` or `complete` can miss the best output.
         outputs_depend_on_truth: True if training searches other outputs than prediction does,
             as in a Ranking SVM. `check_problem` then does not compare the two.
-        allows_nan: Set it to True if inputs that are float arrays may hold NaN or infinity.
+        allows_nan: Set it to True if inputs may hold NaN or infinity, or an output may be one.
         n_weights_: The length of a joint feature, known after `initialize`.
     """
 
@@ -81,16 +90,18 @@ class Problem(Component):
         """Validate X, and return it in a form whose `[i]` is example i."""
         X = as_examples("X", X)
         # An argmax over NaN still returns something, so nothing later would notice.
-        if not (self.allows_nan or (_is_table(X) and _is_finite(X))):
-            for i in range(count_examples(X)):
-                if not _is_finite(X[i]):
-                    raise ValueError(f"example {i} contains NaN or infinity")
+        if not self.allows_nan:
+            _require_finite(X)
         return X
 
     def check_outputs(self, X: Any, y: Any) -> Any:
         """Validate y against checked inputs, and return it likewise."""
         y = as_examples("y", y)
         check_same_count(X, y)
+        if not self.allows_nan:
+            for i in range(count_examples(y)):
+                if isinstance(y[i], float | np.floating) and not math.isfinite(y[i]):
+                    raise ValueError(f"example {i}: y is {y[i]}")
         return y
 
     def example_weights(self, y: Any, sample_weight: Floats) -> Floats:
@@ -138,14 +149,22 @@ def gather(outputs: list[Any]) -> NDArray[Any]:
     return object_array(outputs)
 
 
-def _is_table(X: Any) -> bool:
-    return sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype != object)
+def _require_finite(X: Any) -> None:
+    is_table = sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype != object)
+    if not (is_table and _is_finite(X, "X")):
+        for i in range(count_examples(X)):
+            if not _is_finite(X[i], f"example {i}"):
+                raise ValueError(f"example {i} contains NaN or infinity")
 
 
-def _is_finite(x: Any) -> bool:
-    """Whether x, or each part of a tuple x, is free of NaN and infinity as far as can be seen."""
-    if isinstance(x, tuple):
-        return all(map(_is_finite, x))
-    values = x.tocsr().data if sparse.issparse(x) else x
-    is_float = isinstance(values, np.ndarray | np.floating) and values.dtype.kind == "f"
-    return not is_float or bool(np.isfinite(values).all())
+def _is_finite(x: Any, name: str) -> bool:
+    """Whether x, and all in its lists and tuples, is free of NaN and infinity, if that shows."""
+    if isinstance(x, tuple | list):
+        return all(_is_finite(part, name) for part in x)
+    if isinstance(x, np.ndarray | np.floating):
+        return x.dtype.kind != "f" or bool(np.isfinite(unmasked(name, x)).all())
+    if isinstance(x, int | str):
+        return True
+    if isinstance(x, float):
+        return math.isfinite(x)
+    return not sparse.issparse(x) or _is_finite(as_csr(name, x).data, name)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ssvmkit._sparse import as_csr
 from ssvmkit._validation import Floats
 
 
@@ -16,7 +17,8 @@ def checked_feature(feature: Any, n_weights: int | None, example: int) -> Any:
     else:
         is_vector = feature.ndim == 1 or feature.shape[0] == 1
         if is_vector:
-            feature = (feature if feature.ndim == 2 else feature.reshape(1, -1)).tocsr()
+            feature = as_csr(f"example {example}: its joint feature", feature)
+            feature = feature if feature.ndim == 2 else feature.reshape(1, -1).tocsr()
     if not is_vector or not feature.shape[-1]:
         raise ValueError(
             f"example {example}: joint_feature must return a 1-D array or a sparse row, "

@@ -7,11 +7,14 @@ import numpy as np
 
 from ssvmkit._validation import check_integer, check_same_count, count_examples
 from ssvmkit.problems.base import Problem
+from ssvmkit.problems.column_names import check_column_names, first_column_names
 from ssvmkit.problems.features import checked_feature
 
 
 def checked_data(problem: Problem, X: Any, y: Any) -> tuple[Any, Any]:
     """Return X, and y unless it is None, as the problem has checked them."""
+    if (names := getattr(problem, "column_names_", None)) is not None:
+        check_column_names(X, names)
     X = problem.check_inputs(X)
     if not count_examples(X):
         raise ValueError("X is empty: expected at least one example")
@@ -29,8 +32,13 @@ def fitted_copy(problem: Problem, X: Any, y: Any) -> tuple[Problem, Any, Any]:
         raise ValueError("fitting requires y to be passed, but the target y is None")
     problem = copy.deepcopy(problem)
     problem.forget()
+    vars(problem).pop("column_names_", None)
+    if (names := first_column_names(X)) is not None:
+        check_column_names(X, names)
     X, y = checked_data(problem, X, y)
     problem.initialize(X, y)
+    if names is not None:
+        vars(problem)["column_names_"] = names
     if not hasattr(problem, "n_weights_"):
         problem.n_weights_ = _first_feature_length(problem, X, y)
     check_integer("n_weights_", problem.n_weights_)

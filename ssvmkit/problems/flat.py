@@ -7,11 +7,13 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ssvmkit._ext.rows import Matrix
+from ssvmkit._validation import as_table, check_scale
 from ssvmkit.problems.stacked import first_fault
 
 
 def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") -> Any:
     """Return X as a float64 array or CSR matrix, with the training columns if there are any."""
+    X = X if type(X) is np.ndarray and X.ndim == 2 else as_table(X)
     plain = type(X) in (np.ndarray, sparse.csr_array, sparse.csr_matrix)
     if not (plain and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape):
         X = check_array(
@@ -25,9 +27,7 @@ def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") 
         X = np.ascontiguousarray(X)
     elif X.shape[1] >= 2**31:
         raise ValueError(f"X must have fewer than 2**31 columns, got {X.shape[1]}")
-    elif not _has_valid_rows(X):
-        raise ValueError("the CSR matrix X is malformed: its indptr does not fit its data")
-    if (fault := first_fault(X)) is not None:
+    if (fault := first_fault(X, check_columns=False)) is not None:
         raise ValueError(f"example {fault[0]}: its row of X {fault[1]}")
     return X
 
@@ -41,16 +41,7 @@ def total_variance(X: Any, sample_weight: np.ndarray) -> float:
     """Return the weighted mean squared distance of the checked rows from their mean."""
     shares = sample_weight / sample_weight.sum()
     mean, mean_square = shares @ X, shares @ Matrix(X).squared_lengths()
+    check_scale(X, mean_square)
     variance = mean_square - mean @ mean
     # Equal rows leave only rounding error, and their length is then the only scale there is.
     return float(variance if variance > 1e-12 * mean_square else mean_square)
-
-
-def _has_valid_rows(X: Any) -> bool:
-    starts = X.indptr
-    return bool(
-        len(starts) == X.shape[0] + 1
-        and starts[0] == 0
-        and starts[-1] <= min(len(X.data), len(X.indices))
-        and (starts[1:] >= starts[:-1]).all()
-    )

@@ -1,5 +1,6 @@
 """Discriminative motif finding in DNA."""
 
+import numbers
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ from ssvmkit._validation import (
     Codes,
     Floats,
     as_examples,
+    check_flag,
     check_integer,
     check_option,
     check_same_count,
@@ -94,6 +96,7 @@ class Motif(CompiledProblem):
     def initialize(self, X: Any, y: Any) -> None:
         check_integer("width", self.width, high=MAX_WIDTH)
         check_option("strands", self.strands, ["both", "forward"])
+        check_flag("composition", self.composition)
         check_option("init", self.init, ["words", "random"])
         if self.background_order is not None:
             check_integer("background_order", self.background_order, 0, MAX_KMER - 1)
@@ -235,7 +238,7 @@ class Motif(CompiledProblem):
                 f"Motif needs two classes, with and without the motif, but y has {len(labels)}: "
                 f"{labels[:5]}. features.dinucleotide_shuffle makes negatives"
             )
-        if self.pos_label is None and self.classes_.dtype.kind in "biuf":
+        if self.pos_label is None and all(isinstance(label, numbers.Real) for label in labels):
             return 1
         if self.pos_label not in labels:
             raise ValueError(

@@ -18,6 +18,7 @@ from ssvmkit._validation import (
     Codes,
     Floats,
     as_examples,
+    as_floats,
     check_same_count,
     object_array,
     require_memory,
@@ -88,6 +89,8 @@ class Multiclass(CompiledProblem):
                 f"y must hold class labels, but it looks continuous: {len(y)} examples "
                 f"have {len(classes)} different values"
             )
+        if self.labels is not None:
+            as_labels(self.labels, "labels")
         self.classes_ = classes
         self.costs_ = None if self.cost_matrix is None else self._costs_of(classes)
         self.n_features_in_: int = X.shape[1]
@@ -187,7 +190,7 @@ class Multiclass(CompiledProblem):
         labels = classes if self.labels is None else as_labels(self.labels, "labels")
         if len(find_classes(labels)) != len(labels):
             raise ValueError(f"labels must be distinct, got {labels.tolist()}")
-        costs = np.asarray(self.cost_matrix, dtype=np.float64)
+        costs = as_floats("cost_matrix", self.cost_matrix)
         if costs.shape != (len(labels), len(labels)):
             raise ValueError(
                 f"cost_matrix must have a row and a column for each of {len(labels)} labels, got "

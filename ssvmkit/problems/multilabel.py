@@ -17,6 +17,7 @@ from ssvmkit._validation import (
     Codes,
     Floats,
     as_examples,
+    check_flag,
     check_option,
     check_positive,
     check_same_count,
@@ -93,8 +94,7 @@ class Multilabel(CompiledProblem):
         self.forget()
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise TypeError(f"fit_intercept must be True or False, got {self.fit_intercept!r}")
+        check_flag("fit_intercept", self.fit_intercept)
         self.n_features_in_: int = X.shape[1]
         self.n_labels_: int = y.shape[1]
         self.label_dtype_ = y.dtype.name
@@ -175,7 +175,7 @@ def _as_indicators(y: Any, n_labels: int | None) -> NDArray[Any]:
     advice = "MultiLabelBinarizer makes one from sets of labels"
     if sparse.issparse(y):
         require_memory(16 * y.shape[0] * y.shape[1], "A dense copy of y", "use fewer labels")
-        y = y.toarray()
+        y = as_examples("y", y).toarray()
     try:
         y = np.asarray(as_examples("y", y))
         y = np.array(y.tolist()) if y.dtype == object else y
@@ -195,7 +195,7 @@ def _column_damping(X: Any, sample_weight: Floats) -> Floats:
     """Return the factor, at most 1, that makes each column no longer outsized."""
     if sparse.issparse(X):
         entries = np.repeat(sample_weight, np.diff(X.indptr))
-        columns, values = X.indices[: len(entries)], X.data[: len(entries)]
+        columns, values = X.indices, X.data
         totals = np.bincount(columns, entries * np.abs(values), X.shape[1])
         counts = np.bincount(columns, entries * (values != 0), X.shape[1])
     else:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ssvmkit._ext.passes import Passes
 from ssvmkit._partitions import agreement, as_clusters
@@ -14,6 +13,7 @@ from ssvmkit._validation import (
     as_examples,
     check_positive,
     check_same_count,
+    check_scale,
     object_array,
 )
 from ssvmkit.problems.compiled import CompiledProblem
@@ -94,17 +94,13 @@ def unit_C(X: PairStack, n_parts: list[int], sample_weight: Floats) -> float:
 
 def _mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
     """Return the weighted mean of |row|^2 over all pairs, or 1 if that is 0."""
-    rows, _, sizes, all_kinds = X.distinct
+    matrix, rows, sizes, all_kinds = X.distinct
     counts = np.concatenate(
         [
             weight * np.bincount(kinds, minlength=size)
             for weight, kinds, size in zip(sample_weight, all_kinds, sizes, strict=True)
         ]
     )
-    if sparse.issparse(rows):
-        total = np.repeat(counts, np.diff(rows.indptr)) @ rows.data**2
-    else:
-        total = counts @ np.einsum("ij,ij->i", rows, rows)
-    if not np.isfinite(total):
-        raise ValueError("the features are so large that their squares overflow: scale them")
+    total = counts @ rows.squared_lengths()
+    check_scale(matrix, total)
     return float(total / counts.sum()) if total else 1.0

@@ -190,19 +190,10 @@ def _without_repeats(matrix: Any) -> tuple[Any, Codes]:
         found = distinct_rows(
             matrix.ravel(), None, np.arange(n_rows + 1, dtype=np.int64) * n_columns
         )
-    elif n_rows >= FEW_ROWS and _has_sound_entries(matrix):
+    elif n_rows >= FEW_ROWS and matrix.nnz:
         found = distinct_rows(
             matrix.data.ravel(), matrix.indices.ravel(), matrix.indptr.astype(np.int64)
         )
     if found is None:
         return matrix, np.arange(n_rows, dtype=np.int32)
     return matrix[found[0]], found[1]
-
-
-def _has_sound_entries(matrix: Any) -> bool:
-    starts = matrix.indptr
-    return bool(
-        len(starts) == matrix.shape[0] + 1
-        and starts[0] == 0 < starts[-1] <= min(matrix.data.size, matrix.indices.size)
-        and (starts[1:] >= starts[:-1]).all()
-    )

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ssvmkit._ext.ranking import score_rows
 from ssvmkit._rankings import Rankings, as_rankings, check_sizes, ratio
-from ssvmkit._validation import Floats
+from ssvmkit._validation import Floats, check_scale
 from ssvmkit.problems.compiled import CompiledProblem
 from ssvmkit.problems.stacked import Stacked, stack_examples
 
@@ -65,6 +65,7 @@ def spread(X: Stacked, weights: Floats) -> float:
     """
     squares = Rankings(_squared_norms(X.matrix), X.starts)
     mean_squares = ratio(squares.sums(squares.values), X.sizes.astype(np.float64))
+    check_scale(X.matrix, mean_squares.max())
     variances = np.maximum(mean_squares - _squared_norms(query_means(X)), 0)
     # A large offset, such as a timestamp, leaves only rounding errors in that difference.
     for i in np.flatnonzero(variances < 1e-9 * mean_squares):

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._ext.faults import first_fall, first_not_finite, first_outside
+from ssvmkit._ext.faults import first_not_finite, first_outside
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._validation import as_examples, require_memory
+from ssvmkit._sparse import as_csr
+from ssvmkit._validation import as_examples, require_memory, unmasked
 
 
 class Stacked:
@@ -63,6 +64,8 @@ def stack_examples(X: Any, n_features: int | None = None) -> Stacked:
 
 def as_matrix(x: Any, name: str) -> Any:
     is_sparse = type(x) is not np.ndarray and sparse.issparse(x)
+    if isinstance(x, np.ma.MaskedArray):
+        x = unmasked(name, x)
     if not is_sparse:
         try:
             x = np.asarray(x)
@@ -73,7 +76,7 @@ def as_matrix(x: Any, name: str) -> Any:
         raise TypeError(f"{name} must be real numbers, got dtype {x.dtype}")
     if x.ndim != 2 or not 0 < x.shape[1] < 2**31:
         raise ValueError(f"{name} must be 2-D, with at least one column, got shape {x.shape}")
-    return x.tocsr() if is_sparse else x
+    return as_csr(name, x, check_columns=False) if is_sparse else x
 
 
 def _stack(matrices: list[Any]) -> Any:
@@ -84,16 +87,14 @@ def _stack(matrices: list[Any]) -> Any:
         require_memory(n_bytes, "A float64 copy of the features", "pass them as CSR matrices")
         stacked = np.empty((sum(map(len, matrices)), matrices[0].shape[1]))
         return np.concatenate(matrices, out=stacked)
-    if len(matrices) == 1 and matrices[0].dtype == np.float64 and _is_tidy(matrices[0]):
+    if len(matrices) == 1 and matrices[0].dtype == np.float64:
         return matrices[0]
     parts = [sparse.csr_array(x) if type(x) is np.ndarray else x for x in matrices]
     lengths = np.concatenate([x.indptr[1:] - x.indptr[:-1] for x in parts])
-    if lengths.min(initial=0) < 0 or any(x.indptr[0] or x.indptr[-1] > x.data.size for x in parts):
-        raise ValueError("a CSR matrix in X is malformed: its indptr does not fit its data")
     return sparse.csr_array(
         (
-            np.concatenate([x.data[: x.indptr[-1]] for x in parts], dtype=np.float64),
-            np.concatenate([x.indices[: x.indptr[-1]] for x in parts]),
+            np.concatenate([x.data for x in parts], dtype=np.float64),
+            np.concatenate([x.indices for x in parts]),
             np.concatenate([[0], np.cumsum(lengths)]).astype(
                 np.int32 if lengths.sum() < 2**31 else np.int64
             ),
@@ -102,24 +103,13 @@ def _stack(matrices: list[Any]) -> Any:
     )
 
 
-def _is_tidy(matrix: Any) -> bool:
-    """Whether a CSR matrix's rows cover exactly its stored entries, in order."""
-    starts = matrix.indptr
-    return bool(
-        len(starts) == matrix.shape[0] + 1
-        and starts[0] == 0
-        and starts[-1] == len(matrix.data) == len(matrix.indices)
-        and first_fall(starts.ravel()) < 0
-    )
-
-
-def first_fault(matrix: Any) -> tuple[int, str] | None:
+def first_fault(matrix: Any, check_columns: bool = True) -> tuple[int, str] | None:
     """Return the first row that no kernel may see, and what is wrong with it."""
     if not sparse.issparse(matrix):
         entry = first_not_finite(matrix.ravel())
         return None if entry < 0 else (entry // matrix.shape[1], "contains NaN or infinity")
     columns, n_columns = matrix.indices, matrix.shape[1]
-    if (entry := first_outside(columns.ravel(), n_columns)) >= 0:
+    if check_columns and (entry := first_outside(columns.ravel(), n_columns)) >= 0:
         fault = f"has column index {columns[entry]}, outside 0 to {n_columns - 1}"
     elif (entry := first_not_finite(matrix.data.ravel())) >= 0:
         fault = "contains NaN or infinity"

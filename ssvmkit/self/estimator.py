@@ -16,6 +16,7 @@ from ssvmkit._threads import thread_count
 from ssvmkit._validation import (
     Floats,
     Seed,
+    check_flag,
     check_integer,
     check_same_count,
     check_sample_weight,
@@ -132,8 +133,7 @@ class SELF(BaseEstimator):
         return self
 
     def _check_options(self) -> None:
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise TypeError(f"fit_intercept must be True or False, got {self.fit_intercept!r}")
+        check_flag("fit_intercept", self.fit_intercept)
         if self.n_components is not None:
             check_integer("n_components", self.n_components)
         if self.max_tuning_samples is not None:
@@ -174,6 +174,7 @@ class SELF(BaseEstimator):
         alpha = np.zeros(shape)
         with threads_for(shape[1] * self.ridge_.width**2, thread_count(self.n_jobs)):
             alpha[:, self.sample_weight_ > 0] = self.ridge_.alpha(X)
+        _require_finite_kernel(alpha, 0)
         return alpha
 
     @available_if(lambda self: hasattr(self.loss, "class_scores"))
@@ -230,9 +231,7 @@ class SELF(BaseEstimator):
     def _estimates(self, X: Any, width: int = 0) -> Iterator[tuple[slice, Floats]]:
         for block in blocks(count_examples(X), max(self.ridge_.width, self.decoder_.width, width)):
             estimates = self.ridge_.estimate(X[block])
-            if not np.isfinite(estimates).all():
-                row = block.start + np.argwhere(~np.isfinite(estimates))[0, 0]
-                raise ValueError(f"the kernel must be finite, but is not for X[{row}]")
+            _require_finite_kernel(estimates, block.start)
             if not self.ridge_.intercept:
                 # Where every weight is zero all outputs tie; take the best constant.
                 estimates[~estimates.any(axis=1)] = self.ridge_.mean
@@ -246,6 +245,7 @@ class SELF(BaseEstimator):
         weights = self.sample_weight_[self.sample_weight_ > 0]
         for block in blocks(count_examples(X), max(len(weights), width) // 8):
             alpha = self.ridge_.alpha(X[block])
+            _require_finite_kernel(alpha, block.start)
             if self.ridge_.intercept:
                 alpha += np.outer(1 - alpha.sum(axis=1), weights / weights.sum())
             yield block, alpha
@@ -272,6 +272,12 @@ class SELF(BaseEstimator):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return super().__repr__(N_CHAR_MAX).replace(SELF.__name__, "SELF", 1)
+
+
+def _require_finite_kernel(results: Floats, first_row: int) -> None:
+    if not np.isfinite(results).all():
+        row = first_row + np.argwhere(~np.isfinite(results))[0, 0]
+        raise ValueError(f"the kernel must be finite, but is not for X[{row}]")
 
 
 # make_pipeline names a step after its class, and a Pipeline cannot fit a step named "self".

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from ssvmkit._gram import Kernel, blocks, dense
-from ssvmkit._validation import as_examples, count_examples, object_array
+from ssvmkit._validation import as_examples, as_table, check_scale, count_examples, object_array
 
 SYMMETRY_TOLERANCE = 1e-5
 
@@ -22,20 +22,21 @@ def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
     if fitting or not _is_ready(estimator, X):
         X = validate_data(
             estimator,
-            X,
+            as_table(X),
             reset=fitting,
             accept_sparse="csr",
             dtype=[np.float64, np.float32],
             ensure_all_finite=False,
         )
-    if sparse.issparse(X):
-        X.check_format()
-        if not X.has_canonical_format:
-            X = X.copy()
-            X.sum_duplicates()
+    if sparse.issparse(X) and not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
     _check_finite(X)
     if fitting and kernel.function == "precomputed":
         _check_symmetric(X)
+    elif fitting:
+        some = (X.data if sparse.issparse(X) else X).flat[:64].astype(np.float64)
+        check_scale(X, np.einsum("i,i", some, some))
     return X
 
 

@@ -159,7 +159,7 @@ def test_bad_data():
         model.fit(X, 0 * y)
     outside = sparse.csr_array(X)
     outside.indices[9] = 4
-    with pytest.raises(ValueError, match=r"example 2: .* column index 4"):
+    with pytest.raises(ValueError, match=r"row 2 has column index 4"):
         model.fit(outside, y)
     X[5, 1] = np.nan
     with pytest.raises(ValueError, match=r"example 5: .* NaN"):
