@@ -20,13 +20,13 @@ def check_counts(counts: Any, name: str = "counts") -> Floats:
         raise ValueError(f"{name} must be a (width, 4) array of numbers: {error}") from error
     if matrix.ndim != 2 or matrix.shape[1] != len(BASES):
         raise ValueError(f"{name} must have shape (width, 4), in ACGT order, got {matrix.shape}")
+    if matrix.size and matrix.min() >= 0 and 0 < matrix.max() < np.inf:
+        return matrix
     if (bad := np.flatnonzero(~(np.isfinite(matrix) & (matrix >= 0)).all(axis=1))).size:
         raise ValueError(
             f"{name} must be finite and not negative, but row {bad[0]} is {matrix[bad[0]]}"
         )
-    if not matrix.any():
-        raise ValueError(f"{name} must count at least one site, but no entry is above 0")
-    return matrix
+    raise ValueError(f"{name} must count at least one site, but no entry is above 0")
 
 
 def check_background(background: Any) -> Floats:

@@ -1,10 +1,13 @@
 """What problems and losses share so that scikit-learn can clone, tune and classify them."""
 
 import copy
+import functools
 import inspect
 from typing import Any, Self
 
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
+
+_signature = functools.lru_cache(inspect.signature)
 
 
 class Component:
@@ -16,7 +19,7 @@ class Component:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's arguments."""
-        names = list(inspect.signature(type(self).__init__).parameters)[1:]
+        names = list(_signature(type(self).__init__).parameters)[1:]
         return {name: vars(self)[name] for name in names if name in vars(self)}
 
     def set_params(self, **params: Any) -> Self:
@@ -37,7 +40,7 @@ class Component:
         return copy.deepcopy(self)
 
     def __repr__(self) -> str:
-        defaults = inspect.signature(type(self).__init__).parameters
+        defaults = _signature(type(self).__init__).parameters
         changed = [
             f"{name}={value!r}"
             for name, value in self.get_params().items()

@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from ssvmkit._files import FilePath
 from ssvmkit._rankings import Rankings, as_rankings, check_sizes
 from ssvmkit._validation import Floats, check_integer, is_auto, require_memory
-from ssvmkit.io._svmlight import parse_features
+from ssvmkit.io._svmlight import format_features, parse_features
 from ssvmkit.io._text import reading, writing
 from ssvmkit.problems.stacked import stack_examples
 
@@ -204,21 +203,7 @@ def write_letor(path: FilePath, X: Any, y: Any, qids: Any = None) -> None:
             f"expected {len(queries)} different qids, got {len(qids)} with {len(set(qids))} values"
         )
     row_qids = itertools.chain.from_iterable(map(itertools.repeat, qids, queries.sizes))
-    rows = zip(grades.values.tolist(), row_qids, _format_rows(queries.matrix), strict=True)
+    rows = zip(grades.values.tolist(), row_qids, format_features(queries.matrix), strict=True)
     with writing(path) as stream:
         for grade, qid, features in rows:
             stream.write(f"{repr(grade).removesuffix('.0')} qid:{qid}{features}\n")
-
-
-def _format_rows(matrix: NDArray[np.float64] | csr_array) -> Iterator[str]:
-    width = matrix.shape[1]
-    if isinstance(matrix, np.ndarray):
-        template = "".join(f" {index + 1}:%r" for index in range(width))
-        yield from (template % tuple(row.tolist()) for row in matrix)
-        return
-    matrix.sum_duplicates()
-    for a, b in itertools.pairwise(matrix.indptr.tolist()):
-        indices, values = (matrix.indices[a:b] + 1).tolist(), matrix.data[a:b].tolist()
-        if a == 0 and width not in indices:  # so that the file keeps the number of columns
-            indices, values = [*indices, width], [*values, 0]
-        yield "".join(map(" {}:{!r}".format, indices, values))

@@ -67,7 +67,7 @@ class Loss(Component):
         decoder = Decoder(self, Y, candidates, n_threads)
         items = decoder.check_items(items, len(alpha))
         with threads_for(alpha.size * decoder.width * decoder.embedded, n_threads):
-            return decoder.decode(alpha @ decoder.targets(), n_threads, items)
+            return decoder.decode(decoder.estimates(alpha, n_threads), n_threads, items)
 
     # Outputs
 

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
-from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from ssvmkit._ext.chi_squared import gain_terms
+from ssvmkit._ext.chi_squared import chi_squared_table, gain_terms
 from ssvmkit._validation import Floats, check_positive
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
@@ -133,7 +132,7 @@ class ChiSquared(HistogramLoss):
         return (Y_true - Y_pred) ** 2 / np.where(sums > 0, sums, 1)
 
     def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
-        return -additive_chi2_kernel(Y_true.copy(), Y_pred.copy())
+        return chi_squared_table(Y_true, Y_pred, n_threads)
 
     def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
         alpha = alpha / abs(alpha).sum(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)

@@ -88,9 +88,9 @@ class OrderLoss(Loss):
             return np.ones((n_rows, self.n_items_), dtype=bool)
         return np.ascontiguousarray(items)
 
-    def _sort(self, scores: Floats, items: Mask | None) -> Floats:
+    def _sort(self, scores: Floats, items: Mask | None, n_threads: int = 1) -> Floats:
         wanted = self._wanted(items, len(scores))
-        return rank_items(np.ascontiguousarray(scores), wanted.view(np.uint8))
+        return rank_items(np.ascontiguousarray(scores), wanted.view(np.uint8), n_threads)
 
 
 def check_same_items(Y_true: Floats, Y_pred: Floats) -> None:

@@ -35,7 +35,7 @@ class _PlaceLoss(OrderLoss):
     def decode_embedding(
         self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
     ) -> Floats:
-        return self._sort(estimates[:, :-1], items)
+        return self._sort(estimates[:, :-1], items, n_threads)
 
 
 class PrecisionAtK(_PlaceLoss):

@@ -19,7 +19,9 @@ def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
         if not count_examples(X):
             raise ValueError("X must hold at least one example, got 0")
         return X if isinstance(X, np.ndarray) or sparse.issparse(X) else object_array(X)
-    if fitting or not _is_ready(estimator, X):
+    if fitting and _is_plain(X):
+        estimator.n_features_in_ = X.shape[1]
+    if not _is_ready(estimator, X):
         X = validate_data(
             estimator,
             as_table(X),
@@ -40,13 +42,15 @@ def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
     return X
 
 
+def _is_plain(X: Any) -> bool:
+    return type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+
+
 def _is_ready(estimator: Any, X: Any) -> bool:
     """Whether scikit-learn's check, which costs more than one prediction, has nothing to do."""
     return (
-        type(X) is np.ndarray
-        and X.dtype == np.float64
-        and X.shape[1:] == (estimator.n_features_in_,)
-        and len(X) > 0
+        _is_plain(X)
+        and X.shape[1] == estimator.n_features_in_
         and not hasattr(estimator, "feature_names_in_")
     )
 
