@@ -1,5 +1,6 @@
 """Kernel functions, on SELF's inputs and on the outputs of `KernelLoss`."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -10,7 +11,7 @@ from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ssvmkit._threads import blas_threads
-from ssvmkit._validation import Floats, Ints, check_option, count_examples
+from ssvmkit._validation import Floats, Ints, check_option, count_examples, require_memory
 
 BLOCK_ENTRIES = 2**22
 GRAM_BLOCK_ROWS = 128
@@ -27,7 +28,11 @@ def blocks(n_rows: int, width: int) -> Iterator[slice]:
 
 
 def dense(matrix: Any) -> Floats:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    if not sparse.issparse(matrix):
+        return matrix
+    work = f"A dense copy of a sparse matrix of shape {matrix.shape}"
+    require_memory(8 * math.prod(matrix.shape), work, "leave out the columns that you can spare")
+    return matrix.toarray()
 
 
 def typical_row(X: Any) -> Floats:

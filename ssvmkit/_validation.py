@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._memory import free_memory
 from ssvmkit._sparse import as_csr
 
 Floats = NDArray[np.float64]
@@ -27,7 +27,7 @@ class TooLargeError(MemoryError, ValueError):
 
 def require_memory(n_bytes: float, work: str, remedy: str) -> None:
     """Refuse `work` if it needs more memory than is free."""
-    if n_bytes > 2**26 and n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > 2**26 and n_bytes > (free := free_memory()):
         raise TooLargeError(
             f"{work} needs {n_bytes / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB is free: "
             f"{remedy}"

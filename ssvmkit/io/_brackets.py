@@ -10,7 +10,7 @@ from ssvmkit._validation import Ints
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)\|?")
 _CONLL_ID = re.compile(r"\w+")
 # CorefUD: an id, then "[1/2]" for a piece of a discontinuous mention, then "-" and attributes.
-_COREFUD_ID = re.compile(r"([^-\[]+)(?:\[(\d+)/\d+\])?(?:-.*)?")
+_COREFUD_ID = re.compile(r"([^-\[]+)(?:\[(\d{1,9})/\d+\])?(?:-.*)?")
 
 
 def parse_brackets(
@@ -39,12 +39,12 @@ def parse_brackets(
             if closes:
                 if not unclosed[name]:
                     raise ValueError(
-                        f"line {line}: unbalanced brackets: '{name})' closes no mention"
+                        f"line {line}: unbalanced brackets: '{name[:40]})' closes no mention"
                     )
                 ends[unclosed[name].pop()[0]] = token + 1
     if left := [(line, name) for name, mentions in unclosed.items() for _, line in mentions]:
         line, name = min(left)
-        raise ValueError(f"line {line}: unbalanced brackets: '({name}' is never closed")
+        raise ValueError(f"line {line}: unbalanced brackets: '({name[:40]}' is never closed")
 
     order = np.lexsort(np.array([np.negative(ends), starts])).tolist()
     return [(starts[k], ends[k]) for k in order], _as_ids([names[k] for k in order])
@@ -59,7 +59,7 @@ def _split(cell: str, line: int, corefud: bool) -> list[tuple[bool, str, int, bo
         if not found or not name or not (found[1] or found[3]):
             raise ValueError(
                 f"line {line}: expected coreference brackets such as '(1', '1)' or '(1)', "
-                f"got {cell!r}"
+                f"got {cell[:80]!r}"
             )
         cluster, piece = (name[1], int(name[2] or 0)) if corefud else (name[0], 0)
         brackets.append((bool(found[1]), cluster, piece, bool(found[3])))

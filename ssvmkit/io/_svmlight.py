@@ -55,7 +55,8 @@ def format_features(matrix: Any) -> Iterator[str]:
         every = np.arange(1, width + 1, dtype=np.int64)
         yield from (format_pairs(every, row) for row in matrix.astype(np.float64, copy=False))
         return
-    matrix.sum_duplicates()
+    if not matrix.has_canonical_format:
+        (matrix := matrix.copy()).sum_duplicates()
     indices, values = (
         matrix.indices.astype(np.int64) + 1,
         matrix.data.astype(np.float64, copy=False),

@@ -1,7 +1,6 @@
 """Text in and out, the same way for every format."""
 
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -19,8 +18,17 @@ def reading(path: FilePath) -> Iterator[IO[str]]:
             yield stream
     except UnicodeDecodeError as error:
         raise ValueError(f"{os.fspath(path)} is not UTF-8 text: {error}") from error
-    except (EOFError, zlib.error) as error:
+    except Exception as error:
+        if not _is_damage(error):
+            raise
         raise ValueError(f"{os.fspath(path)} is cut off or damaged: {error}") from error
+
+
+def _is_damage(error: Exception) -> bool:
+    """Whether a decompressor raised this. xopen picks among several, each with its own class."""
+    if isinstance(error, EOFError | OSError):
+        return getattr(error, "errno", None) is None  # only the system's errors have a number
+    return type(error).__name__ in ("error", "IsalError", "LZMAError", "ZstdError")
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from ssvmkit.io._brackets import format_brackets, parse_brackets
 from ssvmkit.io._text import reading, writing
 from ssvmkit.io.document import Document, check_document
 
-_BEGIN = re.compile(r"#\s*begin document\s*(.*?)(?:\s*;(?:\s*part\s*(\S*))?)?", re.IGNORECASE)
+_BEGIN = re.compile(r"#\s*begin document(.*?)(?:;(?:\s*+part\s*+(\S*+))?)?", re.IGNORECASE)
 _END = re.compile(r"#\s*end document", re.IGNORECASE)
 _NEWDOC = re.compile(r"#\s*newdoc\b(?:\s*id\s*=)?\s*(.*)", re.IGNORECASE)
 _ENTITY = re.compile(r"(?:^|\|)Entity=([^|]*)", re.IGNORECASE)
@@ -97,7 +97,8 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
             block = _Block()
         elif begin := _BEGIN.fullmatch(line):
             yield from _left_open(block)
-            name = begin[1][1:-1] if begin[1][:1] + begin[1][-1:] == "()" else begin[1]
+            name = begin[1].strip()
+            name = name[1:-1] if name[:1] + name[-1:] == "()" else name
             block = _Block(name, begin[2] or "", number)
         elif not block.begun_at and (newdoc := _NEWDOC.match(line)):
             yield from _left_open(block)

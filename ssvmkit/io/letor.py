@@ -20,7 +20,7 @@ from ssvmkit.problems.stacked import stack_examples
 Files = FilePath | Sequence[FilePath]
 Queries = tuple[list[Any], list[Floats], list[int]]
 
-_HEAD = re.compile(r"\s*(\S+)\s+qid:([+-]?\d+)(?:\s+|$)", re.IGNORECASE)
+_HEAD = re.compile(r"\s*(\S+)\s+qid:([+-]?\d{1,100})(?:\s+|$)", re.IGNORECASE)
 _LINES_AT_ONCE = 1024
 # `sparse="auto"` gives CSR for more columns than this, if under this share of entries is listed.
 _WIDE, _THIN = 1000, 0.1
@@ -154,7 +154,7 @@ def _read_lines(path: FilePath) -> Iterator[_Line]:
             if math.isinf(grade):
                 raise ValueError(
                     f"{os.fspath(path)}, line {number}: a grade must be a finite number, "
-                    f"got {head[1]!r}"
+                    f"got {head[1][:40]!r}"
                 )
             yield _Line(number, grade, int(head[2]), text[head.end() :])
 
@@ -166,7 +166,7 @@ def _parse_block(path: FilePath, lines: list[_Line], first_index: int, limit: fl
         if len(lines) == 1:
             raise ValueError(
                 f"{os.fspath(path)}, line {lines[0].number}: expected features as 'index:value' "
-                f"with rising indices, got {lines[0].features[:40]!r}: {error}"
+                f"with rising indices, got {lines[0].features[:40]!r}: {error!s:.200}"
             ) from error
         for line in lines:  # find the line at fault
             _parse_block(path, [line], first_index, limit)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._gram import dense
 from ssvmkit._validation import Floats, Ints, as_examples, object_array
 
 Outputs = Any
@@ -30,7 +31,7 @@ def as_numbers(Y: Any, name: str, ndims: Sequence[int], allow_nan: bool = False)
     """Return finite, C-ordered float64 outputs, whose batch has one of these dimensions."""
     Y = as_examples(name, Y)
     if sparse.issparse(Y):
-        Y = Y.toarray()
+        Y = dense(Y)
     elif isinstance(Y, np.ndarray) and Y.dtype == object:
         Y = Y.tolist()
     try:

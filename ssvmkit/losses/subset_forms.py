@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ssvmkit._labels import find_classes
-from ssvmkit._validation import as_examples, object_array
+from ssvmkit._validation import as_examples, object_array, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
 
@@ -84,10 +84,6 @@ def sizes(Y: Outputs) -> NDArray[np.intp]:
     return np.asarray(counts, dtype=np.intp)
 
 
-def dense(matrix: Any) -> NDArray[Any]:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
-
-
 def _width(Y: Outputs) -> int | None:
     return Y.shape[1] if Y.ndim == 2 else None
 
@@ -109,6 +105,7 @@ def _check_sparse(Y: Any, name: str) -> Outputs:
     Y = sparse.csr_array(Y, copy=True)
     if Y.ndim != 2 or not Y.shape[1]:
         raise ValueError(f"{name} must hold a vector per example, got shape {Y.shape}")
+    require_memory(64 * Y.shape[1], f"Choosing among {Y.shape[1]:,} items", "drop unused columns")
     Y.sum_duplicates()
     Y.eliminate_zeros()
     if (bad := np.flatnonzero(Y.data != 1)).size:

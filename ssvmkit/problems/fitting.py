@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._validation import check_integer, check_same_count, count_examples
+from ssvmkit._validation import check_integer, check_same_count, count_examples, require_memory
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.column_names import check_column_names, first_column_names
 from ssvmkit.problems.features import checked_feature
@@ -41,7 +41,8 @@ def fitted_copy(problem: Problem, X: Any, y: Any) -> tuple[Problem, Any, Any]:
         vars(problem)["column_names_"] = names
     if not hasattr(problem, "n_weights_"):
         problem.n_weights_ = _first_feature_length(problem, X, y)
-    check_integer("n_weights_", problem.n_weights_)
+    n_weights = check_integer("n_weights_", problem.n_weights_)
+    require_memory(4 * 8 * n_weights, f"Fitting {n_weights:,} weights", "use fewer features")
     return problem, X, y
 
 

@@ -100,11 +100,11 @@ class Multilabel(CompiledProblem):
         self.label_dtype_ = y.dtype.name
         self.edges_ = np.ascontiguousarray(self._choose_edges(y), dtype=np.int32)
         self.has_loops_ = Layout(np.array([0, self.n_labels_]), self.edges_).has_loops
-        self.constant_ = self._choose_constant(X)
         per_label = self.n_features_in_ + int(self.fit_intercept)
         self.n_weights_ = self.n_labels_ * per_label + 4 * len(self.edges_)
         n_bytes = 8 * (4 * self.n_weights_ + self.has_loops_ * self.n_labels_**2)
         require_memory(n_bytes, "A weight per label and feature", "use fewer features or labels")
+        self.constant_ = self._choose_constant(X)
 
     def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
         """Return 1 over the total variance of the features, with outsized columns scaled down.

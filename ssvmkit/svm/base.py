@@ -14,7 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from ssvmkit._threads import blas_threads, thread_count
-from ssvmkit._validation import Floats, Seed, check_integer, check_positive, is_auto, make_rng
+from ssvmkit._validation import (
+    Floats,
+    Seed,
+    check_flag,
+    check_integer,
+    check_positive,
+    is_auto,
+    make_rng,
+)
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.fitting import checked_data
 from ssvmkit.svm.choice import check_solver
@@ -96,6 +104,7 @@ class BaseSSVM(BaseEstimator):
             check_positive("C", self.C)
         check_positive("tol", self.tol)
         check_integer("max_iter", self.max_iter)
+        check_flag("warm_start", self.warm_start)
         check_solver(self.solver)
 
     def _fit(self, training: Training, log: Log) -> Run:

@@ -198,7 +198,7 @@ def test_a_setting_that_is_not_above_zero(case, name):
 
 
 # These take any value.
-FREE = {"verbose", "warm_start", "node_label", "edge_label"}
+FREE = {"verbose", "node_label", "edge_label"}
 
 
 @having("first", without=["own"])
