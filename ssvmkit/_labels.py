@@ -26,8 +26,8 @@ def as_labels(values: Any, name: str = "y") -> NDArray[Any]:
             values = object_array(given) if 2**53 <= abs(values).max() < np.inf else values
     if values.ndim != 1:
         raise ValueError(f"{name} must be 1-D, one label per entry, got shape {values.shape}")
-    if values.dtype.kind in "fO":
-        missing = ~np.isfinite(values) if values.dtype.kind == "f" else map(_is_missing, values)
+    if values.dtype.kind in "fmMO":
+        missing = map(_is_missing, values) if values.dtype == object else ~np.isfinite(values)
         if (rows := np.flatnonzero(np.fromiter(missing, dtype=bool))).size:
             raise ValueError(
                 f"{name}[{rows[0]}] is {values[rows[0]]}: a label must be hashable, "

@@ -108,8 +108,17 @@ def as_table(X: Any) -> Any:
     """Return an X with a row per example in a form that scikit-learn's checks read rightly."""
     if sparse.issparse(X) or isinstance(X, np.ma.MaskedArray):
         return as_examples("X", X)
-    # A table's column that holds a vector in each cell.
-    return list(X) if getattr(X, "ndim", None) == 1 and X.dtype == object else X
+    if getattr(X, "ndim", None) == 1 and X.dtype == object:  # a vector in each cell of a column
+        X = list(X)
+    return join_sparse_rows("X", X) if isinstance(X, list | tuple) else X
+
+
+def join_sparse_rows(name: str, rows: Any) -> Any:
+    """Return a list of sparse rows as one CSR matrix, and any other list as it is."""
+    if not (len(rows) and all(map(sparse.issparse, rows))):
+        return rows
+    checked = (as_csr(f"{name}[{i}]", row) for i, row in enumerate(rows))
+    return sparse.vstack([row.reshape(1, -1) for row in checked], format="csr")
 
 
 def as_examples(name: str, values: Any) -> Any:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ssvmkit._ext.sorting import rank_items
 from ssvmkit._rankings import Rankings
-from ssvmkit._validation import Floats, as_examples, require_memory
+from ssvmkit._validation import Floats, as_examples, join_sparse_rows, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import as_numbers
 
@@ -29,10 +29,7 @@ class OrderLoss(Loss):
 
     def check_predictions(self, Y: Any, name: str = "y") -> Floats:
         Y = as_examples(name, Y)
-        if not sparse.issparse(Y) and len(Y) and all(map(sparse.issparse, Y)):
-            Y = sparse.vstack(
-                [as_examples(f"{name}[{i}]", row).reshape(1, -1) for i, row in enumerate(Y)]
-            )
+        Y = Y if sparse.issparse(Y) else join_sparse_rows(name, Y)
         if sparse.issparse(Y):
             require_memory(
                 8 * Y.shape[0] * Y.shape[-1],

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 import tracemalloc
 import warnings
 
@@ -175,3 +176,36 @@ def test_there_is_no_limit_of_1024_mentions(case):
     together = np.equal(*clusters[np.array(np.triu_indices(1100, 1))])
     x = sparse.csr_array(2 * np.eye(4))[together.astype(int)]
     assert_same(case.fitted.predict([x])[0], clusters)
+
+
+def pick(examples, rows):
+    return examples[rows] if isinstance(examples, np.ndarray) else [examples[i] for i in rows]
+
+
+@having(without=["square"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("rows", "weights"),
+    [([4], [1]), ([1, 1, 1], [1, 2, 3]), ([0, 1], [1, 1]), ([0, 1, 2], [0, 1e-30, 1])],
+)
+def test_a_tiny_training_set_gives_a_finite_model_or_a_reason(case, rows, weights):
+    X, y = pick(case.X, rows), pick(case.y, rows)
+    try:
+        model = case.model().fit(X, y, weights)
+    except ValueError as error:
+        reason = str(error)
+    else:
+        assert np.isfinite(model.score(X, y))
+        assert np.isfinite(getattr(model, "coef_", 0)).all()
+        return
+    assert re.search("class|1 sample|nothing to learn|labels", reason)
+
+
+@having("loss")
+@pytest.mark.parametrize("weight", [0, -1, 1e-320, 1e99])
+def test_extreme_weights_decode_to_valid_outputs(case, weight):
+    loss = case.fitted.loss_
+    alpha = weight * np.array([np.ones(N), np.eye(N)[3], np.cos(np.arange(N))])
+    for output in loss.decode(alpha, case.y):
+        assert np.isfinite(loss(case.y[0], output))
+    assert len(loss.decode(alpha[:0], case.y)) == 0

@@ -218,3 +218,8 @@ def test_weights_for_a_decoder(case, form):
     alpha = np.random.default_rng(0).integers(-2, 9, (3, N)).astype(np.float64)
     found = case.template.loss.decode((LAYOUTS | CONTAINERS | TYPES)[form](alpha), case.y)
     assert_same(found, case.template.loss.decode(alpha, case.y))
+
+
+@having("csr", "first", without=["parts"])
+def test_a_list_of_sparse_rows(case):
+    assert_same(case.fitted.predict(list(sparse.csr_matrix(case.X))), case.predictions)

@@ -232,3 +232,10 @@ def test_bad_weights_for_a_decoder(case):
     for alpha in np.ones(N), np.ones((2, N - 1)), np.full((2, N), np.nan), np.full((2, N), 1j):
         with pytest.raises(REFUSED, match="alpha"):
             loss.decode(alpha, case.y)
+
+
+@having("labels", "first", without=["parts"])
+def test_a_missing_date_is_no_label(case):
+    y = case.y.astype("datetime64[D]")
+    y[7] = "NaT"
+    assert_outputs_refused(case, y, EXAMPLE_7)
