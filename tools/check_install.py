@@ -24,5 +24,5 @@ for module in pkgutil.walk_packages(ssvmkit.__path__, "ssvmkit."):
     if not module.name.startswith("ssvmkit.cluster."):  # it needs an extra
         importlib.import_module(module.name)
 
-readme = (ROOT / "docs/motifs.md").read_text(encoding="utf-8")
+readme = (ROOT / "README.md").read_text(encoding="utf-8")
 exec(re.findall(r"^```python\n(.*?)^```", readme, re.DOTALL | re.MULTILINE)[0], {})

@@ -43,7 +43,7 @@ cdef char* _put_value(char* text, double value) except NULL:
     text = _put_digits(text, millionths // MILLION, 1)
     text[0] = c"."
     text = _put_digits(text + 1, millionths % MILLION, 6)
-    while text[-1] == c"0" and text[-2] != c".":
+    while (text - 1)[0] == c"0" and (text - 2)[0] != c".":
         text -= 1
     return text
 

@@ -89,7 +89,7 @@ def test_a_worker_that_ends_in_mid_fit_changes_nothing(client, tmp_path, random_
     assert not fuse.exists()
     np.testing.assert_array_equal(model.coef_, calm.coef_)
     assert model.objective_ == pytest.approx(objective(Bags(), model.coef_, X, y, 1))
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
 
 
 def test_the_traffic_of_an_iteration_does_not_grow_with_the_data(client, monkeypatch):
