@@ -11,7 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 # Short calls are repeated for this long, and the best time counts, for peers as for us.
-REPEAT_SECONDS = 0.5
+REPEAT_SECONDS = 0.15
 
 
 class Skip(Exception):

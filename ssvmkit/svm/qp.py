@@ -62,7 +62,7 @@ def solve_qp(bundle: Bundle, C: float, ceiling: float, accuracy: float, warm: bo
 def _solve_dual(losses: Floats, gram: Floats, C: float, ceiling: float, accuracy: float) -> Floats:
     n = len(losses)
     # In these units no variable, Gram entry or objective value is much above 1.
-    units = np.sqrt(ceiling / np.maximum(gram.diagonal(), ceiling / C**2))
+    units = np.sqrt(ceiling / np.maximum(gram.diagonal(), ceiling / C / C))
     answer = _run_cvxopt(
         gram * np.outer(units, units / ceiling),
         -losses * units / ceiling,
