@@ -6,12 +6,12 @@ from libc.string cimport memset
 
 from ssvmkit._ext.parallel cimport run_tasks
 from ssvmkit._ext.simd cimport outer_add
-from ssvmkit._ext.sorting cimport select_top, sorting_bytes
+from ssvmkit._ext.sorting cimport Scored, select_top, sort_scores, sorting_bytes
 
 import numpy as np
 
 cdef enum:
-    PADDING = 16  # keeps the threads' scratch on different cache lines
+    PADDING = 24  # keeps the threads' scratch on different cache lines
     LANES = 8  # the sizes of subset whose gains are summed at once
 
 
@@ -78,12 +78,27 @@ cdef int _tighten(
     return highest
 
 
+cdef void _top(
+    const double* scores, Py_ssize_t n, Py_ssize_t k, int32_t* top, void* scratch
+) noexcept nogil:
+    """Like `select_top`, whose heap is slower than a sort unless k is a small share of n."""
+    cdef Scored* ranked
+    cdef Py_ssize_t place
+    if 6 * k < n:
+        select_top(scores, n, k, top, scratch)
+        return
+    ranked = sort_scores(scores, n, scratch)
+    for place in range(k):
+        top[place] = ranked[place].item
+
+
 cdef void _best_f1(void* address, Py_ssize_t row, int thread) noexcept nogil:
     cdef F1Job* job = <F1Job*>address
     cdef Py_ssize_t n_cells = job.starts[job.n_sizes], n = job.n_items, group, first, k, s, j
     cdef const double* cells = job.estimates + row * (n_cells + 2)
     cdef uint8_t* chosen = job.chosen + row * n
     cdef double* gains = job.scratch + thread * job.scratch_size
+    gains += -(<size_t>gains // 8) % 8  # the padding allows each item its own cache line
     cdef double* own = gains + LANES * n
     cdef double* positive = own + n
     cdef int32_t* top = <int32_t*>(positive + n)
@@ -109,7 +124,7 @@ cdef void _best_f1(void* address, Py_ssize_t row, int thread) noexcept nogil:
                 break
             for j in range(n):
                 own[j] = gains[j * LANES + lane]
-            select_top(own, n, k, top, positive + 2 * n)
+            _top(own, n, k, top, positive + 2 * n)
             bounds[lane], bar, total = -INFINITY, own[top[k - 1]], 0
             for j in range(k):
                 total += own[top[j]]
