@@ -12,6 +12,11 @@ cdef extern from * nogil:
     #else
     #define omp_get_max_threads() 0
     #endif
+    #ifdef _MSC_VER
+    static __declspec(thread) void *current_loop;
+    #else
+    static __thread void *current_loop;
+    #endif
     static double wall_seconds(void) {
         struct timespec now;
         timespec_get(&now, TIME_UTC);
@@ -42,6 +47,7 @@ cdef extern from * nogil:
         return raised;
     }
     """
+    void* current_loop  # the one whose task this thread is running
     int omp_get_max_threads() noexcept
     double wall_seconds() noexcept
     Py_ssize_t take_next(Py_ssize_t* counter) noexcept
@@ -84,14 +90,24 @@ cdef int run_tasks(Task task, void* job, Py_ssize_t n_tasks, int n_threads) exce
 
 
 cdef inline bint _run_next(Loop* loop, int thread) noexcept nogil:
+    global current_loop
+    cdef void* outer_loop = current_loop
     cdef Py_ssize_t task = take_next(&loop.next_task)
     if task >= loop.n_tasks or loop.interrupted:
         return False
+    current_loop = loop
     loop.task(loop.job, task, thread)
-    if thread == 0 and seconds() - loop.last_check > SIGNAL_INTERVAL:
+    interrupted(thread)
+    current_loop = outer_loop
+    return True
+
+
+cdef bint interrupted(int thread) noexcept nogil:
+    cdef Loop* loop = <Loop*>current_loop
+    if thread == 0 and not loop.interrupted and seconds() - loop.last_check > SIGNAL_INTERVAL:
         loop.interrupted = signal_raised()
         loop.last_check = seconds()
-    return True
+    return loop.interrupted
 
 
 cdef double _run_share(Loop* loop, int thread) noexcept nogil:

@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from ssvmkit._ext.oracle cimport Oracle
-from ssvmkit._ext.parallel cimport run_tasks, seconds
+from ssvmkit._ext.parallel cimport interrupted, run_tasks, seconds
 from ssvmkit._ext.simd cimport dense_add
 from ssvmkit._ext.sink cimport ADD, DOT, Sink
 
@@ -19,6 +19,7 @@ cdef enum:
     CACHE_LINE = 64
     MIN_BLOCKS = 8
     MAX_BLOCKS = 128
+    SIGNAL_PARTS = 64  # entries of codes between two looks for Ctrl-C; a power of 2
     BLOCK_SUMS_BUDGET = 1 << 17  # doubles, so that the sums stay in cache
 
 # Waking threads for a pass shorter than this costs more than it saves.
@@ -135,12 +136,21 @@ cdef class Passes:
             for i in range(first, end):
                 code = &self.codes[self.oracle.starts[i]]
                 self.oracle.argmax(i, &self.w[0], self.job == PREDICT_WITH_LOSS, code, scratch)
+                if self._must_stop(i, thread):
+                    break
             return
         cdef double* total = &self.sums[block, 0]
         memset(total, 0, (self.oracle.n_weights + 1) * sizeof(double))
         for i in range(first, end):
             if self.sample_weight[i] != 0:
                 self._add_example(i, code, total, scratch)
+            if self._must_stop(i, thread):
+                break
+
+    cdef inline bint _must_stop(self, Py_ssize_t i, int thread) noexcept nogil:
+        # With many weights there are few blocks, and one may take minutes.
+        cdef const int64_t* starts = &self.oracle.starts[i]
+        return (starts[0] ^ starts[1]) >= SIGNAL_PARTS and interrupted(thread)
 
     cdef inline void _add_example(
         self, Py_ssize_t i, int32_t* code, double* total, void* scratch

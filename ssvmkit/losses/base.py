@@ -64,7 +64,8 @@ class Loss(Component):
         n_threads = thread_count(n_jobs)
         Y = self.check_outputs(Y, "Y")
         alpha = _check_alpha(alpha, count_examples(Y))
-        decoder = Decoder(self, Y, candidates, n_threads)
+        with threads_for(100 * count_examples(Y) ** 2, n_threads):
+            decoder = Decoder(self, Y, candidates, n_threads)
         items = decoder.check_items(items, len(alpha))
         with threads_for(alpha.size * decoder.width * decoder.embedded, n_threads):
             return decoder.decode(decoder.estimates(alpha, n_threads), n_threads, items)
