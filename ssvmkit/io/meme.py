@@ -73,10 +73,10 @@ def _name_motifs(counts: Any, name: str | Sequence[str]) -> dict[str, Floats]:
 def _motif_block(name: str, counts: Floats) -> str:
     totals = counts.sum(axis=1, keepdims=True)
     # Sites with an N leave some rows short; the fullest row counts every site.
-    n_sites = round(float(totals.max()))
+    n_sites = round(max(row_totals := totals.ravel().tolist()))
     if n_sites <= 1 and (counts % 1).any():
         n_sites = _DEFAULT_SITES
-    if not totals.all():  # a row without counts is uniform
+    if not all(row_totals):  # a row without counts is uniform
         counts, totals = counts + 0.25 * (totals == 0), totals + (totals == 0)
     probabilities = counts / totals
     # Readers multiply by the number of sites and round, which must give the counts back.
