@@ -81,7 +81,8 @@ def report(results: Results) -> Report:
         for fit, line in zip(rows[::2].itertuples(), style.LINES, strict=False):
             share = np.divide(fit.objective, fit.objective[0])
             bottom.semilogx(fit.time, share, label=f"C = {fit.C:g}", markersize=2.5, **line)
-        bottom.set_xlabel("time (s)")
+        first, last = np.log10(bottom.get_xlim())
+        bottom.set(xlabel="time (s)", xlim=(10 ** np.floor(first), 10 ** np.ceil(last)))
         for ax in top, bottom:
             ax.tick_params(which="minor", labelbottom=False)
         bottom.legend(fontsize="small", handlelength=2.5)

@@ -104,11 +104,11 @@ def report(results: Results) -> Report:
         differences=["The paper does not use this data."],
     )
     claims = [
-        compare(f"Width {w}: less error than Gibbs from {m}", errors[m, w], errors[GIBBS, w])
+        compare(f"{m}: beats Gibbs at width {w}", errors[m, w], errors[GIBBS, w])
         for m in (RANDOM, WORDS, f"{WORDS} + composition")
         for w in WIDTHS
     ]
-    pictures = {"logos": _logos(yeast, "yeast origins"), "uniprobe-logos": _logos(probes, "probes")}
+    pictures = {"logos": _logos(yeast, "origins"), "uniprobe-logos": _logos(probes, "probes")}
     return Report({"table": yeast_table, "uniprobe": probe_table}, claims, pictures)
 
 
@@ -136,4 +136,4 @@ def _logos(rows: pd.DataFrame, where: str) -> Picture:
             )
         ax.set_xlim(0.5, WIDTHS[j] + 0.5)
         ax.label_outer()
-    return Picture(f"Motifs found in {where}", figure, "The motifs of the first training fold.")
+    return Picture(f"Motifs found in the {where}", figure, "The motifs of the first training fold.")
