@@ -136,4 +136,8 @@ def _logos(rows: pd.DataFrame, where: str) -> Picture:
             )
         ax.set_xlim(0.5, WIDTHS[j] + 0.5)
         ax.label_outer()
-    return Picture(f"Motifs found in the {where}", figure, "The motifs of the first training fold.")
+    caption = (
+        "From the first training fold: the Gibbs sampler's motif, and the sites in the positives "
+        "that the SVM gets right."
+    )
+    return Picture(f"Motifs found in the {where}", figure, caption)
