@@ -40,11 +40,12 @@ test: lint
 
 # The tests, on a copy built with bounds checks and AddressSanitizer (Linux and GCC). A kernel
 # cannot raise, so its failed bounds check comes as an unraisable exception.
+# PYTHONMALLOC=malloc also guards short strings, and is several times slower.
 sanitize: install
 	mkdir -p $(SANITIZED)
 	git ls-files --cached --others --exclude-standard | tar -cf - -T - | tar -xf - -C $(SANITIZED)
 	cd $(SANITIZED) && SSVMKIT_SANITIZE=1 $(abspath $(BIN))/python setup.py --quiet build_ext --inplace
-	cd $(SANITIZED) && PYTHONPATH=$$PWD PYTHONMALLOC=malloc \
+	cd $(SANITIZED) && PYTHONPATH=$$PWD \
 	    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	    LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	    $(abspath $(BIN))/pytest --capture=sys -W error::pytest.PytestUnraisableExceptionWarning $(ARGS)

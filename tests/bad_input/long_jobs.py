@@ -25,6 +25,26 @@ def fit_chain(solver, n_jobs=1):
     return endless_fit(StructuredSVM, problems.Chain(), X, y, solver=solver, n_jobs=n_jobs)
 
 
+def fit_and_resume():
+    """Pass the interrupt on only if a warm refit goes on from the weights that it left."""
+    X = normal((60, 10, 20))
+    y = X.argmax(axis=2)
+    model = StructuredSVM(problems.Chain(), C=0.03, tol=1e-14, solver="cutting-plane", n_jobs=1)
+
+    def job():
+        try:
+            model.fit(X, y)
+        except KeyboardInterrupt:
+            reached = model.objective_
+            assert not model.converged_
+            assert reached < 0.03 * y.size  # the objective at w = 0
+            model.set_params(warm_start=True, tol=0.95).fit(X, y)
+            assert model.history_["objective"][0] <= reached * (1 + 1e-12)
+            raise
+
+    return job
+
+
 def fit_rows(problem, y):
     return endless_fit(StructuredSVM, problem, normal((len(y), 200)), y, n_jobs=1)
 
@@ -98,6 +118,7 @@ def predict_self():
 
 JOBS = {
     "fit by cutting planes": lambda: fit_chain("cutting-plane"),
+    "fit and resume": fit_and_resume,
     "fit by Frank-Wolfe": lambda: fit_chain("frank-wolfe"),
     "fit on two threads": lambda: fit_chain("auto", n_jobs=2),
     "fit with slow passes, cutting planes": lambda: fit_slow_passes("cutting-plane"),

@@ -5,11 +5,12 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from ssvmkit._threads import blas_threads
+from ssvmkit._threads import blas_threads, thread_count
 from tests.bad_input.cases import CASES, assert_same, having
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
@@ -59,6 +60,14 @@ def test_overlapping_fits_restore_the_blas_threads():
     first.__enter__(), second.__enter__()
     first.__exit__(None, None, None), second.__exit__(None, None, None)
     assert threadpool_info() == before
+
+
+def test_n_jobs_none_takes_no_more_than_its_share_inside_joblib():
+    inside = joblib.Parallel(2, backend="threading")(
+        joblib.delayed(thread_count)(None) for _ in "ab"
+    )
+    assert inside == [1, 1]
+    assert thread_count(-1) == thread_count(10**6) == joblib.cpu_count()
 
 
 def fit_on_threads(index):
