@@ -121,6 +121,6 @@ def report(results: Results) -> Report:
     for ax in left, right:
         ax.tick_params(which="minor", labelbottom=False)
     left.legend(loc="upper right")
-    right.legend(loc="lower right")
+    right.legend(loc="lower right", frameon=True)
     picture = Picture("SELF approaches the Bayes risk", figure, "Bars are standard errors.")
     return Report({"table": table}, claims, {"excess-risk": picture})
