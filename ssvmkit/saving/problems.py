@@ -14,7 +14,7 @@ from ssvmkit import problems
 from ssvmkit._ext.layout import Layout
 from ssvmkit._ext.window_scan import MAX_WIDTH
 from ssvmkit._labels import weigh_classes
-from ssvmkit._validation import check_integer, check_positive
+from ssvmkit._validation import check_flag, check_integer, check_positive
 from ssvmkit.problems.graphs import check_edges
 from ssvmkit.saving.fields import Fields, read_component, write_component
 from ssvmkit.saving.values import Part
@@ -89,8 +89,7 @@ def _read_multiclass(problem: Any, fields: Fields, n_weights: int) -> None:
 
 
 def _read_multilabel(problem: Any, fields: Fields, n_weights: int) -> None:
-    is_flag = isinstance(problem.fit_intercept, bool | np.bool_)
-    fields.require(is_flag, "parameters.fit_intercept", "be true or false", problem.fit_intercept)
+    check_flag("fit_intercept", problem.fit_intercept)
     problem.n_features_in_ = fields.integer("n_features")
     problem.n_labels_ = n_labels = fields.integer("n_labels", high=n_weights)
     problem.label_dtype_ = dtype = fields.typed("label_type", str)

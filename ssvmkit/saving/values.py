@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._sparse import as_csr
 from ssvmkit._validation import check_integer, check_option, object_array
 from ssvmkit.saving.archive import is_portable
 
@@ -136,20 +137,9 @@ def _objects(shape: list[int], items: list[Any]) -> NDArray[np.object_]:
 
 
 def _csr(kind: Any, shape: list[int], starts: Any, columns: Any, values: Any) -> Any:
-    # SciPy's own full check passes over the row starts of a matrix that claims no entries.
-    if not (
-        len(shape) in (1, 2)
-        and starts.dtype.kind == columns.dtype.kind == "i"
-        and values.dtype.kind in "biuf"
-        and values.dtype != np.float16
-        and starts.shape == (math.prod(shape[:-1]) + 1,)
-        and starts[0] == 0
-        and (starts[1:] >= starts[:-1]).all()
-        and columns.shape == values.shape == (starts[-1],)
-        and ((columns >= 0) & (columns < shape[-1])).all()
-    ):
-        raise ValueError(f"the arrays of a sparse matrix do not fit its shape, {shape}")
-    return kind((values, columns, starts), shape=tuple(shape))
+    if values.dtype.kind not in "biuf" or values.dtype == np.float16:
+        raise ValueError(f"a sparse matrix cannot hold {values.dtype}")
+    return as_csr("a sparse matrix", kind((values, columns, starts), shape=tuple(shape)))
 
 
 def _random(kind: Any, state: dict[str, Any]) -> Any:

@@ -167,7 +167,7 @@ INPUTS = "fitted.regression.basis.inputs.csr_matrix"
         ("form-poly", "fitted.kernel_params", {"dict": [["order", 2]]}, "order"),
         ("form-precomputed", "fitted.regression.system.cholesky", lambda f: f * 0, "diagonal"),
         ("form-precomputed-nystroem", "fitted.regression.basis.rows", lambda r: r + 12, "rows"),
-        ("form-sparse", f"{INPUTS}.1", lambda starts: starts[::-1], "sparse matrix"),
+        ("form-sparse", f"{INPUTS}.1", lambda p: np.r_[0, 9, p[2:] * 0], "sparse matrix"),
         ("form-sparse", f"{INPUTS}.2", lambda columns: columns + 1, "sparse matrix"),
     ],
 )
