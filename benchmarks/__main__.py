@@ -6,6 +6,7 @@ import math
 import pkgutil
 import re
 import sys
+import time
 from collections.abc import Iterator
 
 import joblib
@@ -17,7 +18,7 @@ COLUMNS = [
     "case", "size", "time, 1 thread", "all threads", "growth", "peak MB", "fastest peer",
     "its time", "ratio, 1 thread", "all threads", "target", "quality: ours / peer's",
 ]  # fmt: skip
-# A peer this slow is run once, on all threads, and that time stands for both columns.
+# A peer this slow that starts no threads is run once, and that time stands for both columns.
 SLOW_PEER_SECONDS = 3.0
 
 
@@ -29,8 +30,10 @@ def duration(seconds: float) -> str:
 def peer_cells(match: Match, ours: list[float], result: object, cores: int) -> list[str]:
     peers = {}
     for name, run in match.peers.items():
+        used = time.process_time()
         on_all, their_result = best_time(run, cores)
-        on_one = on_all if on_all > SLOW_PEER_SECONDS else best_time(run, 1)[0]
+        serial = time.process_time() - used < 1.1 * on_all
+        on_one = on_all if serial and on_all > SLOW_PEER_SECONDS else best_time(run, 1)[0]
         peers[name] = (on_one, min(on_one, on_all), their_result)
     cells, results = [""] * 5, [result]
     if peers:

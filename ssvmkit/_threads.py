@@ -3,8 +3,11 @@
 import functools
 import numbers
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -25,6 +28,21 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs must be None or an integer other than 0, got {n_jobs!r}")
     cores = _usable_cores()
     return min(int(n_jobs), cores) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
+
+
+def map_ahead(function: Callable[[Any], Any], items: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """Like `map`, but with up to `ahead` later results under way on threads of their own."""
+    if not ahead:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(ahead) as pool:
+        pending: deque[Future[Any]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 class _BlasLimit:

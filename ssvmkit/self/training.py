@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ssvmkit._gram import Basis, Kernel, threads_for
-from ssvmkit._threads import thread_count
+from ssvmkit._threads import blas_threads, map_ahead, thread_count
 from ssvmkit._validation import (
     Floats,
     Ints,
@@ -36,6 +36,8 @@ UNROUNDED_EXAMPLES = 20_480
 ROUNDED_VALUES = 2048
 # A Gaussian kernel on so few features usually has low numerical rank.
 LOW_RANK_FEATURES = 3
+# Smaller kernels take no time, and several larger ones at once take much memory.
+SAMPLES_WORTH_A_THREAD = range(200, 2000)
 
 
 class Training:
@@ -123,9 +125,12 @@ class Training:
             *gamma_range(self.kernel, self.X, self.rows[sample]),
             best=lambda: selection.best.gamma or 0,
         )
-        with self._blas(len(sample), cost=10):
-            for gamma in self._progress(tried, "gamma"):
-                spectrum = self._spectrum(gamma, sample)
+        # Eigendecompositions gain little from BLAS threads, so given gammas get a thread each.
+        apart = len(gammas or ()) > 1 and len(sample) in SAMPLES_WORTH_A_THREAD
+        ahead = self.n_threads if apart and self.n_threads > 1 else 0
+        with blas_threads(1) if ahead else self._blas(len(sample), cost=10):
+            spectra = map_ahead(lambda gamma: (gamma, self._spectrum(gamma, sample)), tried, ahead)
+            for gamma, spectrum in self._progress(spectra, "gamma"):
                 # The best ridge, lam sum(s), changes little with the amount of data, so it is what
                 # a sample hands on. A single given lam is a strength to keep, and is kept.
                 if lams is None:

@@ -117,3 +117,11 @@ def test_robust_regression_is_as_good_as_published(n, published):
         SELF(Cauchy()).fit(*datasets.make_robust_regression(n, random_state=k)) for k in range(8)
     ]
     assert np.mean([abs(m.predict(new) - datasets.robust_curve(new)) for m in models]) < published
+
+
+def test_gammas_decomposed_side_by_side_score_as_one_by_one():
+    X, Y = datasets.make_histograms(250, random_state=0)
+    grid = {"gamma": [0.01, 0.1, 0.3, 1, 3], "lam": [1e-4, 1e-2]}
+    one, two = (SELF(Hellinger(), **grid, n_jobs=n).fit(X, Y).cv_results_ for n in (1, 2))
+    assert_allclose(two["mean_loss"], one["mean_loss"], rtol=1e-9)
+    assert len(set(one["mean_loss"])) == 10
