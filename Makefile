@@ -41,12 +41,13 @@ test: lint
 # The tests, on a copy built with bounds checks and AddressSanitizer (Linux and GCC). A kernel
 # cannot raise, so its failed bounds check comes as an unraisable exception.
 # PYTHONMALLOC=malloc also guards short strings, and is several times slower.
+# The kernels have no C++; pytrec_eval, a reference in the tests, mixes new[] and free.
 sanitize: install
 	mkdir -p $(SANITIZED)
 	git ls-files --cached --others --exclude-standard | tar -cf - -T - | tar -xf - -C $(SANITIZED)
 	cd $(SANITIZED) && SSVMKIT_SANITIZE=1 $(abspath $(BIN))/python setup.py --quiet build_ext --inplace
 	cd $(SANITIZED) && PYTHONPATH=$$PWD \
-	    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:alloc_dealloc_mismatch=0 \
 	    LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	    $(abspath $(BIN))/pytest --capture=sys -W error::pytest.PytestUnraisableExceptionWarning $(ARGS)
 
