@@ -13,12 +13,15 @@ from sklearn.datasets import load_svmlight_file
 from ssvmkit._ext.decimals import format_pairs
 
 _NUMBER_CHARACTERS = b"0123456789+-.eE"
+# Before this, NumPy reads the index "2.5" as 2.
+_STRICT_INTEGERS = np.lib.NumpyVersion(np.__version__) >= "2.3.0"
 
 
 def parse_features(lines: list[str]) -> Any:
     """Return a CSR matrix with a row per line, and each value in the column of its index."""
-    with contextlib.suppress(ValueError):
-        return _parse_table(lines)
+    if _STRICT_INTEGERS:
+        with contextlib.suppress(ValueError):
+            return _parse_table(lines)
     text = "".join(f"0 {line}\n" for line in lines)
     if "qid" in text:  # scikit-learn would skip it
         raise ValueError("it has a second qid")
