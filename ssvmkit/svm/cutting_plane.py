@@ -54,7 +54,7 @@ class CuttingPlane:
             bundle.prune(qp.multipliers, self.patience)
             best = best._replace(bound=max(best.bound, qp.bound))
 
-            for step in (STEP, 1.0) if best.gap > tol else ():
+            for step in () if best.is_enough(tol) else (STEP, 1.0):
                 w = best.w + step * (qp.w - best.w)
                 cut = self._cut_at(w)
                 if (objective := self._objective(w, cut)) < best.objective:

@@ -48,7 +48,7 @@ class FrankWolfe:
             enough = max(CACHE_ACCURACY * gap, FINAL_ACCURACY * tol * best.bound)
             _finite(dual.blocks.improve(enough, dual.news_share, MAX_SWEEPS))
             best = best._replace(bound=max(best.bound, _finite(dual.value())))
-            if best.gap > tol:
+            if not best.is_enough(tol):
                 objective = _finite(dual.blocks.half_square() + dual.risk())
                 if objective < best.objective:
                     best = Progress(dual.blocks.weights(), objective, best.bound)

@@ -18,6 +18,10 @@ class Progress(NamedTuple):
         """The relative duality gap."""
         return max(0.0, 1 - self.bound / self.objective) if self.objective > 0 else 0.0
 
+    def is_enough(self, tol: float) -> bool:
+        """With a small C even w = 0 is within `tol`, but it predicts nothing: step away first."""
+        return self.gap <= tol and bool(self.w.any())
+
 
 class Solver(Protocol):
     """Made as `Solver(risk, C, rng)`. It keeps its state from one solve to the next."""

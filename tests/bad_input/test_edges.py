@@ -209,3 +209,13 @@ def test_extreme_weights_decode_to_valid_outputs(case, weight):
     for output in loss.decode(alpha, case.y):
         assert np.isfinite(loss(case.y[0], output))
     assert len(loss.decode(alpha[:0], case.y)) == 0
+
+
+@having("svm")
+def test_a_small_c_does_not_end_at_zero_weights(case):
+    model = case.model(C=1e-6 * case.fitted.C_)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model.fit(case.X, case.y)
+    # For CCCP, w = 0 can be a local minimum.
+    assert model.coef_.any() or (model.problem.has_latents and caught)

@@ -59,7 +59,8 @@ def test_latent_grids_keep_their_labels_when_completed():
     X, y = make_grids(4, (6, 6), random_state=0)
     model = LatentSSVM(LatentGraph(2, directed=False), tol=0.02, random_state=0).fit(X, y)
     assert not model.gap_is_certified_
-    assert model.score(X, y) >= StructuredSVM(Graph(), tol=0.02).fit(X, y).score(X, y) - 2
+    plain = StructuredSVM(Graph(), tol=0.02, random_state=0).fit(X, y)
+    assert model.score(X, y) >= plain.score(X, y) - 2
     assert set(np.concatenate(model.predict_latent(X, y))) <= {0, 1}
 
 

@@ -62,9 +62,11 @@ def test_warm_multipliers_reach_the_same_optimum(C, scale):
 
 
 def test_repeated_and_zero_cuts():
-    model = svm(Classes(2), 5.0).fit(np.ones((6, 2)), [0, 1] * 3)
+    with pytest.warns(ConvergenceWarning, match="all 0"):
+        model = svm(Classes(2), 5.0).fit(np.ones((6, 2)), [0, 1] * 3)
     assert model.objective_ == pytest.approx(30, rel=1e-3)
-    assert svm(Classes(2)).fit(np.zeros((4, 2)), [0, 1] * 2).objective_ == 4
+    with pytest.warns(ConvergenceWarning, match="all 0"):
+        assert svm(Classes(2)).fit(np.zeros((4, 2)), [0, 1] * 2).objective_ == 4
     single = svm(Classes(1)).fit(np.ones((4, 2)), [0] * 4)
     assert (single.objective_, single.duality_gap_, single.converged_) == (0, 0, True)
 

@@ -24,6 +24,7 @@ def fit(problem, X, y, C=1.0, sample_weight=None, **params):
     return kind(problem, C, **params).fit(X, y, sample_weight)
 
 
+@pytest.mark.filterwarnings("ignore:the weights are all 0")  # within a loose tol, at a small C
 @given(
     form=st.sampled_from(["dense", "sparse", "python", "python sparse"]),
     seed=st.integers(0, 1000),

@@ -37,7 +37,7 @@ def test_a_latent_path_is_as_good_as_separate_fits(solver):
 def test_a_latent_path_does_not_follow_a_failed_fit():
     X, y = make_bags()
     with pytest.warns(ConvergenceWarning, match="one class"):
-        _, last = regularization_path(LatentSSVM(Bags(), random_state=0), X, y, [1e-4, 1])
+        _, last = regularization_path(LatentSSVM(Bags(), random_state=0), X, y, [1e-30, 1])
     assert last.score(X, y) > -0.15
 
 
