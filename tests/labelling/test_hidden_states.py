@@ -55,6 +55,8 @@ def test_one_state_per_label_is_the_plain_problem():
     assert latent.objective_ == pytest.approx(plain.objective_, rel=1e-3)
 
 
+# On loops the argmax is approximate, and rounding decides whether the gap closes.
+@pytest.mark.filterwarnings("ignore:stopped short")
 def test_latent_grids_keep_their_labels_when_completed():
     X, y = make_grids(4, (6, 6), random_state=0)
     model = LatentSSVM(LatentGraph(2, directed=False), tol=0.02, random_state=0).fit(X, y)
