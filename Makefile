@@ -32,7 +32,7 @@ docs: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $$(find ssvmkit examples tests -name '*.pyx' -o -name '*.pxd')
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find ssvmkit examples tests -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy
 
 test: lint
