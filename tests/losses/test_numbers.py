@@ -26,7 +26,7 @@ def fine_grid(y):
     return np.r_[np.linspace(y.min(), y.max(), 4001), near.ravel().clip(y.min(), y.max())]
 
 
-@pytest.mark.parametrize(("loss", "reference"), REFERENCES, ids=repr)
+@pytest.mark.parametrize(("loss", "reference"), REFERENCES)
 def test_values(loss, reference):
     assert_values_agree(loss, [0.3, -2.0, 5.0], [0.0, 0.3, 7.0], reference)
     assert loss([1, 2], [0, 5]) == pytest.approx(reference(1, 0) + reference(2, 5))
