@@ -52,8 +52,15 @@ class Shards:
                 "(X, y, sample_weight). cluster.split makes them from data in memory"
             )
         self.client = client
-        loaded = [client.compute(s) if isinstance(s, Delayed) else s for s in sources]
-        self.futures = client.map(_checked, loaded, range(len(loaded)), pure=False)
+        self.futures = []
+        # Left to itself, Dask may put shards that load quickly all on one worker.
+        homes = itertools.cycle(sorted(client.nthreads()) or [None])
+        for index, (source, home) in enumerate(zip(sources, homes, strict=False)):
+            place = {}
+            if isinstance(source, Delayed):
+                place = {"workers": home, "allow_other_workers": True} if home else {}
+                source = client.compute(source, **place)
+            self.futures.append(client.submit(_checked, source, index, pure=False, **place))
         self.sizes: list[int] = self.map(_size)
         self.n_examples = sum(self.sizes)
 

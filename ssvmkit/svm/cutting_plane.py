@@ -76,7 +76,7 @@ class CuttingPlane:
     def set_C(self, C: float) -> None:
         # The cuts describe the risk, which does not depend on C.
         self.bundle.multipliers[:] *= min(1, C / self.C)
-        self.C = C
+        self.C, self.patience = C, PATIENCE
 
     def _objective(self, w: Floats, cut: Cut) -> float:
         return 0.5 * float(w @ w) + self.C * max(0.0, cut.at(w))
