@@ -1,6 +1,6 @@
 """Ranking SVM, precision@k, LETOR files and the retrieval metrics.
 
-SSVMKIT_SVM_RANK names Joachims's `svm_rank_learn`. Generated sizes are numbers of documents.
+SVM_RANK_LEARN names Joachims's `svm_rank_learn`. Generated sizes are numbers of documents.
 """
 
 import functools
@@ -95,7 +95,7 @@ def one_query_fit(size):
 
 @case("PairwiseRanking, file to weights", REAL)
 def from_file(name):
-    program, path = peer_program("SSVMKIT_SVM_RANK"), letor_file(name)
+    program, path = peer_program("SVM_RANK_LEARN"), letor_file(name)
     (X, y), model_file = queries(name), Path(SCRATCH.name, "model")
 
     def ours(n_threads):
