@@ -34,7 +34,7 @@ cdef class Sequences:
         for i in range(n):
             text = self.texts[i]
             if not isinstance(text, str):
-                text = self.texts[i] = _as_text(text, i)
+                text = self.texts[i] = as_text(text, i)
             if not PyUnicode_IS_ASCII(text):
                 self.refuse(i)
             sizes[i] = PyUnicode_GET_LENGTH(text)
@@ -81,8 +81,8 @@ cdef class Sequences:
         )
 
 
-def _as_text(sequence, i):
-    # Biopython's Seq converts to bytes; its SeqRecord holds one.
+def as_text(sequence, i):
+    """Read sequence i, which is bytes, or a Seq or SeqRecord of Biopython."""
     sequence = getattr(sequence, "seq", sequence)
     if isinstance(sequence, bytearray) or hasattr(sequence, "__bytes__"):
         return bytes(sequence).decode("latin-1")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ssvmkit._ext.dna import as_text
 from ssvmkit._ext.shuffle import shuffle_sequences
 from ssvmkit._threads import thread_count
 from ssvmkit._validation import Seed, as_examples, check_integer, make_rng, require_memory
@@ -52,7 +53,7 @@ def dinucleotide_shuffle(
 
 def _pack(sequences: Any) -> tuple[bytes, list[int]]:
     strings = [
-        sequence if isinstance(sequence, str) else _as_string(sequence, index)
+        sequence if isinstance(sequence, str) else as_text(sequence, index)
         for index, sequence in enumerate(sequences)
     ]
     text = "".join(strings).encode("ascii", "replace")
@@ -65,10 +66,3 @@ def _pack(sequences: Any) -> tuple[bytes, list[int]]:
                         f"got {letter!r} at position {position}"
                     )
     return text, list(map(len, strings))
-
-
-def _as_string(sequence: Any, index: int) -> str:
-    """Read bytes, or a Biopython `Seq`."""
-    if not hasattr(sequence, "__bytes__"):
-        raise TypeError(f"sequence {index} must be a string, got {type(sequence).__name__}")
-    return bytes(sequence).decode("latin-1")

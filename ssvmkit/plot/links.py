@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 from ssvmkit._partitions import chain_links
 from ssvmkit._validation import Codes, check_integer
 from ssvmkit.io.document import Document, check_document
-from ssvmkit.problems.pairs import as_edges
+from ssvmkit.problems.edges import as_links
 
 _LABEL_LENGTH = 36
 _SINGLETON = "0.6"
@@ -50,7 +50,7 @@ def document_links(
     if document.clusters is None and links is None:
         raise ValueError("there is nothing to draw: give links, or a document that has clusters")
     clusters = np.zeros(m, np.int32) if document.clusters is None else document.cluster_numbers()
-    links = chain_links(clusters) if links is None else as_edges(links, m, "links")
+    links = chain_links(clusters) if links is None else as_links(links, m, "links")
     links = links[np.isin(links, shown).any(axis=1)]
     wrong = clusters[links[:, 0]] != clusters[links[:, 1]]
     colours = _mention_colours(clusters, first)

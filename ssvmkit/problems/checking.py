@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ssvmkit._validation import Floats, Seed, check_integer, count_examples, make_rng
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.features import checked_feature
+from ssvmkit.problems.features import checked_feature, require_finite
 from ssvmkit.problems.fitting import fitted_copy
 
 # Wide enough for a problem that computes in float32.
@@ -115,8 +114,7 @@ class _Example:
     def _feature(self, output: tuple[Any, Any]) -> Any:
         feature = self.problem.joint_feature(self.x, *output)
         feature = checked_feature(feature, self.problem.n_weights_, self.index)
-        if not np.isfinite(feature.data if sparse.issparse(feature) else feature).all():
-            raise self._fault("its joint feature contains NaN or infinity")
+        require_finite(feature, self.index)
         return feature
 
     def _loss(self, output: tuple[Any, Any]) -> float:

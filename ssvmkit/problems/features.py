@@ -40,3 +40,8 @@ def add_feature(total: Floats, feature: Any, weight: float) -> None:
         total += feature
     else:
         total += weight * feature
+
+
+def require_finite(feature: Any, example: int) -> None:
+    if not np.isfinite(feature.data if sparse.issparse(feature) else feature).all():
+        raise ValueError(f"example {example}: its joint feature contains NaN or infinity")

@@ -11,6 +11,7 @@ from ssvmkit._ext.compress import compress
 from ssvmkit._ext.layout import Layout
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._validation import as_examples
+from ssvmkit.problems.edges import as_edges, check_edges, first_bad_edge
 from ssvmkit.problems.stacked import Stacked
 
 MAX_PARTS = 2**30 - 1  # of nodes, and of edges: the kernels number arcs in 32 bits
@@ -72,35 +73,6 @@ class Graphs(Stacked):
                 f"one per edge, got {features.sizes[wrong[0]]}"
             )
         return features.matrix
-
-
-def as_edges(values: Any, name: str) -> NDArray[np.int64]:
-    """Return an (edges, 2) array of node indices, without checking their range."""
-    expected = f"{name} must be an (n_edges, 2) array of integer indices"
-    try:
-        edges = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{expected}: {error}") from error
-    if not edges.size:
-        return np.empty((0, 2), dtype=np.int64)
-    if edges.shape[1:] != (2,) or edges.dtype.kind not in "iu":
-        came = f"shape {edges.shape} and dtype {edges.dtype}" if edges.ndim else repr(values)
-        raise ValueError(f"{expected}, got {came}")
-    return edges.astype(np.int64, copy=False)
-
-
-def check_edges(edges: NDArray[np.int64], n_nodes: int, name: str) -> None:
-    if (bad := first_bad_edge(edges, n_nodes)) is not None:
-        raise ValueError(
-            f"{name} must each join two different indices from 0 to {n_nodes - 1}, "
-            f"but edge {bad} is {tuple(edges[bad].tolist())}"
-        )
-
-
-def first_bad_edge(edges: NDArray[np.int64], n_nodes: Any) -> int | None:
-    low, high = np.minimum(*edges.T), np.maximum(*edges.T)
-    bad = (low < 0) | (low == high) | (high >= n_nodes)
-    return int(bad.argmax()) if bad.any() else None
 
 
 def _as_parts(x: Any, i: int) -> tuple[Any, ...]:

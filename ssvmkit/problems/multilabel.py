@@ -25,8 +25,8 @@ from ssvmkit._validation import (
     require_memory,
 )
 from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.edges import as_edges, check_edges
 from ssvmkit.problems.flat import as_row, check_rows, total_variance
-from ssvmkit.problems.graphs import as_edges, check_edges
 
 # A column is outsized if its values are this many times those of nine columns in ten.
 OUTSIZED = 3

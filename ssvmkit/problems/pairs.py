@@ -13,6 +13,7 @@ from ssvmkit._ext.distinct import distinct_rows
 from ssvmkit._ext.row_scores import row_scores
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._validation import Codes, Floats, as_examples, check_integer, require_memory
+from ssvmkit.problems.edges import as_links
 from ssvmkit.problems.stacked import Stacked, as_matrix
 
 MAX_PAIRS = 2**31 - 1
@@ -136,27 +137,6 @@ def find_pairs(x: Any, links: Codes) -> Codes:
     return np.where(keys[rows] == first * n + second, rows, -1).astype(np.int32)
 
 
-def as_edges(edges: Any, n_items: int, name: str) -> Codes:
-    """Check pairs of different items, and return them with the lower item first."""
-    try:
-        edges = np.asarray(edges)
-    except ValueError as error:
-        raise ValueError(f"{name} must have shape (k, 2): {error}") from error
-    if not edges.size and edges.ndim:
-        return np.empty((0, 2), dtype=np.int32)
-    if edges.ndim != 2 or edges.shape[1] != 2:
-        raise ValueError(f"{name} must have shape (k, 2), got {edges.shape}")
-    if edges.dtype.kind not in "iu":
-        raise TypeError(f"{name} must be integers, got dtype {edges.dtype}")
-    first, second = np.minimum(*edges.T), np.maximum(*edges.T)
-    if (bad := np.flatnonzero((first < 0) | (second >= n_items) | (first == second))).size:
-        raise ValueError(
-            f"{name} must join two different items in the range 0 to {n_items - 1}, "
-            f"but row {bad[0]} is {edges[bad[0]].tolist()}"
-        )
-    return np.column_stack([first, second]).astype(np.int32, copy=False)
-
-
 def _items_and_edges(x: Any, n_rows: int, name: str) -> tuple[int, Codes | None]:
     if n_rows > MAX_PAIRS:
         raise ValueError(f"{name} has {n_rows:,} pairs, and the limit is {MAX_PAIRS:,}")
@@ -170,7 +150,7 @@ def _items_and_edges(x: Any, n_rows: int, name: str) -> tuple[int, Codes | None]
             )
         return m, None
     n_items = check_integer(f"{name}: n_items", x.n_items, low=0, high=MAX_PAIRS // 4)
-    edges = as_edges(x.edges, n_items, f"{name}: edges")
+    edges = as_links(x.edges, n_items, f"{name}: edges")
     if len(edges) != n_rows:
         raise ValueError(f"{name} has {len(edges)} edges, but {n_rows} rows of features")
     keys = np.sort(edges[:, 0].astype(np.int64) * n_items + edges[:, 1])

@@ -7,8 +7,9 @@ import numpy as np
 from ssvmkit._ext.forest import ForestOracle, forest_loss, spanning_forest
 from ssvmkit._partitions import as_clusters, chain_links
 from ssvmkit._validation import Codes, Floats
+from ssvmkit.problems.edges import as_links
 from ssvmkit.problems.pair_problem import PairProblem, clusters_of, unit_C
-from ssvmkit.problems.pairs import Pairs, PairStack, as_edges, count_items, find_pairs
+from ssvmkit.problems.pairs import Pairs, PairStack, count_items, find_pairs
 
 
 class SpanningForest(PairProblem):
@@ -68,7 +69,7 @@ class SpanningForest(PairProblem):
         n_items = count_items(x)
         clusters = clusters_of(n_items, y, "y")
         if isinstance(x, Pairs):
-            return _nearest_links(clusters, as_edges(x.edges, n_items, "edges"))[1]
+            return _nearest_links(clusters, as_links(x.edges, n_items, "edges"))[1]
         return chain_links(clusters)
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
@@ -95,7 +96,7 @@ def _nearest_links(clusters: Codes, edges: Codes) -> tuple[Codes, Codes]:
 
 
 def _as_forest(h: Any, n_items: int) -> tuple[Codes, Codes]:
-    links = as_edges(h, n_items, "the links h")
+    links = as_links(h, n_items, "the links h")
     clusters, chosen = spanning_forest(n_items, links, np.zeros(len(links)))
     if len(chosen) < len(links):
         raise ValueError("the links h must form a forest, but they have a cycle or a repeat")

@@ -4,11 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ssvmkit._validation import Floats
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.features import add_feature, checked_feature
+from ssvmkit.problems.features import add_feature, checked_feature, require_finite
 from ssvmkit.svm.risk import Cut
 
 
@@ -32,7 +31,7 @@ class PythonRisk:
             add_feature(total, feature, weight)
         if not np.isfinite(total).all():
             for i in self.examples:
-                _require_finite(i, self.most_violated(i, w)[1])
+                require_finite(self.most_violated(i, w)[1], i)
         return Cut(total_loss, total - self._truth_sum)
 
     def complete(self, w: Floats) -> Floats:
@@ -80,11 +79,6 @@ class PythonRisk:
         total = np.zeros(self.n_weights)
         for i in self.latents:
             feature = self.true_feature(i)
-            _require_finite(i, feature)
+            require_finite(feature, i)
             add_feature(total, feature, self.sample_weight[i])
         return total
-
-
-def _require_finite(i: int, feature: Any) -> None:
-    if not np.isfinite(feature.data if sparse.issparse(feature) else feature).all():
-        raise ValueError(f"example {i}: its joint feature contains NaN or infinity")

@@ -142,6 +142,6 @@ def test_the_plot_marks_wrong_links_and_keeps_text_as_text():
     assert ends == [[[0, 2]], [[1, 2]]]
     assert len(plot.document_links(document).collections[0].get_segments()) == 2
     assert not plot.document_links(marked("a"), []).get_yticklabels()
-    with pytest.raises(ValueError, match="links must join"):
+    with pytest.raises(ValueError, match="links must each join"):
         plot.document_links(document, [(0, 5)])
     plt.close("all")

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
@@ -60,7 +61,7 @@ def test_other_containers(wrap):
     ("arguments", "error", "message"),
     [
         (("ACGT",), TypeError, "got one str"),
-        ((["AC", None],), TypeError, "sequence 1 must be a string"),
+        ((["AC", None],), TypeError, "sequence 1 must be a DNA string"),
         ((["AC", "A C"],), ValueError, "sequence 1 .* ' ' at position 1"),
         ((["ACé"],), ValueError, "sequence 0 .* 'é' at position 2"),
         ((["AC"], 0), ValueError, "n_copies"),
@@ -70,3 +71,9 @@ def test_other_containers(wrap):
 def test_bad_input(arguments, error, message):
     with pytest.raises(error, match=message):
         dinucleotide_shuffle(*arguments)
+
+
+def test_biopython_records_read_as_their_text():
+    text = "ACGTTGCAAGCT"
+    records = [SeqRecord(Seq(text)), Seq(text), text.encode()]
+    assert dinucleotide_shuffle(records, 1, 0) == dinucleotide_shuffle([text] * 3, 1, 0)

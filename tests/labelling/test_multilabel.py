@@ -135,7 +135,7 @@ def test_forms_of_y(data):
         ({}, [[0, 1], [np.nan, 1]], "example 1: .* label 0 is nan"),
         ({}, [[0, 1]], "inconsistent numbers"),
         ({"edges": "chain"}, np.eye(2), "edges"),
-        ({"edges": [(0, 2)]}, np.eye(2), "from 0 to 1"),
+        ({"edges": [(0, 2)]}, np.eye(2), "range 0 to 1"),
         ({"constant": 0}, np.eye(2), "constant"),
         ({"fit_intercept": "no"}, np.eye(2), "fit_intercept"),
     ],
