@@ -54,8 +54,11 @@ sanitize: install
 packages: install
 	$(BIN)/python tools/check_packages.py $(ARGS)
 
-bench: install
+.venv/peers: .venv/installed
 	$(BIN)/pip install --quiet --no-build-isolation --editable ".[bench]"
+	touch $@
+
+bench: install .venv/peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:

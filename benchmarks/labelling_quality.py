@@ -31,18 +31,18 @@ def report_label_sets(name, scaler=None):
         print(f"| {name} | `{edges!r}` |", *(f"{figure:.3f} |" for figure in figures), flush=True)
 
 
-def report_letters(model, trained_on, tested_on):
-    X, y = ocr(tested_on)
-    guess = model.fit(*ocr(trained_on)).predict(X)
+def report_letters(model, trained_on):
+    train, (X, y) = ocr(trained_on)
+    guess = model.fit(*train).predict(X)
     right = np.mean(np.concatenate(guess) == np.concatenate(y))
     print(f"OCR {trained_on}, {model.problem}: {right:.1%} of letters right", flush=True)
 
 
 if __name__ == "__main__":
-    report_letters(StructuredSVM(Chain(), random_state=0), "small", "large")
-    report_letters(StructuredSVM(Chain(), random_state=0), "large", "small")
-    report_letters(LatentSSVM(LatentChain(3), solver="auto", random_state=0), "large", "small")
-    X, y, X_test, y_test = chunking()
+    report_letters(StructuredSVM(Chain(), random_state=0), "small")
+    report_letters(StructuredSVM(Chain(), random_state=0), "large")
+    report_letters(LatentSSVM(LatentChain(3), solver="auto", random_state=0), "large")
+    (X, y), (X_test, y_test) = chunking()
     guess = StructuredSVM(Chain(), random_state=0).fit(X, y).predict(X_test)
     print(f"CoNLL-2000: chunk F1 {chunk_f1(y_test, guess):.2%}", flush=True)
     for name in LABEL_SETS:
