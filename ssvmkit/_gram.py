@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
+from ssvmkit._sparse import short_indices
 from ssvmkit._threads import blas_threads
 from ssvmkit._validation import Floats, Ints, check_option, count_examples, require_memory
 
@@ -97,11 +98,6 @@ class Kernel:
             wanted = others[: row + 1] if symmetric else others
             matrix[row, : len(wanted)] = [self.function(a, b, **self.params) for b in wanted]
         return matrix + np.tril(matrix, -1).T if symmetric else matrix
-
-
-def short_indices(X: Any) -> Any:
-    # scikit-learn's sparse L1 distance takes only 32-bit indices; this constructor picks them.
-    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape) if sparse.issparse(X) else X
 
 
 class Basis:

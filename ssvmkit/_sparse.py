@@ -7,6 +7,7 @@ write wherever the indices point, so they must be checked before anything else t
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ssvmkit._ext.faults import first_fall, first_outside
 
@@ -29,6 +30,11 @@ def as_csr(name: str, matrix: Any, check_columns: bool = True) -> Any:
     except ValueError as error:
         raise ValueError(f"{name} is a malformed {layout.upper()} matrix: {error}") from None
     return matrix if layout == "csr" else matrix.tocsr()
+
+
+def short_indices(X: Any) -> Any:
+    """Give a CSR matrix 32-bit indices, which parts of scikit-learn insist on."""
+    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape) if sparse.issparse(X) else X
 
 
 def _checked_compressed(matrix: Any, check_indices: bool) -> Any:

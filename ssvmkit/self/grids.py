@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances
 from sklearn.utils.extmath import row_norms
 
-from ssvmkit._gram import Kernel, short_indices
+from ssvmkit._gram import Kernel
+from ssvmkit._sparse import short_indices
 from ssvmkit._validation import Floats, Ints, check_positive, is_auto
 
 PROBE_ROWS = 100
