@@ -80,7 +80,6 @@ class PythonDual(Dual):
 
 def make_dual(risk: Risk, C: float, seed: int) -> Dual:
     assert isinstance(risk, CompiledRisk | PythonRisk)
-    require_memory(4 * 8 * risk.n_weights, "The Frank-Wolfe solver", "use fewer features")
     masses = np.ascontiguousarray(C * risk.sample_weight)
     if isinstance(risk, PythonRisk):
         return PythonDual(risk, masses, seed)

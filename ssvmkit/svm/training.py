@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._validation import Floats, check_sample_weight, count_examples
+from ssvmkit._validation import Floats, check_sample_weight, count_examples, require_memory
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.compiled import CompiledProblem
 from ssvmkit.problems.fitting import fitted_copy
@@ -32,6 +32,9 @@ class Training:
         X, y = (list(data) if isinstance(data, Iterator) else data for data in (X, y))
         self.recipe = problem, X, y, sample_weight
         self.problem, self.X, self.y = fitted_copy(problem, X, y)
+        # No solver needs less, and choosing C or a start already makes vectors as long as w.
+        n_weights = self.problem.n_weights_
+        require_memory(4 * 8 * n_weights, f"Training {n_weights:,} weights", "use fewer features")
         self.sample_weight = example_weights(self.problem, self.X, self.y, sample_weight)
         self.n_threads = n_threads
         self.risk = make_risk(self.problem, self.X, self.y, self.sample_weight, n_threads)
