@@ -18,6 +18,7 @@ _N_VOTERS = 32
 _N_TRIED = 32
 _CACHE_BYTES = 2**25
 # Starting rapidfuzz's threads costs more than this many comparisons.
+_LETTER_PAIRS_AT_ONCE = 2**32
 _MIN_THREADED = 20_000
 
 # An edit replaces text[start:end] by a token or by nothing.
@@ -55,9 +56,9 @@ class EditDistance(Loss):
 
     def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         truths, predictions, _ = self._encode(Y_true, Y_pred)
-        n_pairs = len(truths) * len(predictions)
-        edits = process.cdist(truths, predictions, **_options(n_pairs, n_threads))
-        return edits * self._costs(truths)[:, None]
+        edits = _distances(truths, predictions, n_threads)
+        edits *= self._costs(truths)[:, None]
+        return edits
 
     def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
         truths, texts, tokens = self._encode(Y, start)
@@ -162,9 +163,20 @@ class _EditSearch:
             self.distances.clear()
             self.edits.clear()
         if new := [text for text in texts if text not in self.distances]:
-            rows = process.cdist(new, self.truths, scorer=Levenshtein.distance, dtype=np.float64)
+            rows = _distances(new, self.truths, 1)
             self.distances.update(zip(new, rows, strict=True))
         return np.array([self.distances[text] for text in texts])
+
+
+def _distances(rows: list[str], columns: list[str], n_threads: int) -> Floats:
+    """Return the table in short calls, as rapidfuzz looks for Ctrl-C only once a second."""
+    row_work = (max(map(len, rows), default=0) + 16) * (sum(map(len, columns)) + 16 * len(columns))
+    step = max(1, _LETTER_PAIRS_AT_ONCE // max(row_work, 1))
+    options = _options(len(rows) * len(columns), n_threads)
+    table = np.empty((len(rows), len(columns)))
+    for first in range(0, len(rows), step):
+        table[first : first + step] = process.cdist(rows[first : first + step], columns, **options)
+    return table
 
 
 def _options(n_pairs: int, n_threads: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 Work is counted in the child's processor time, so a busy machine makes no difference.
 """
 
+import os
 import select
 import signal
 import subprocess
@@ -16,7 +17,8 @@ from tests.bad_input.long_jobs import JOBS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 
-WORK_BEFORE, WORK_AFTER = 0.15, 1.0
+# A build with AddressSanitizer is several times slower.
+WORK_BEFORE, WORK_AFTER = 0.15, 5.0 if "ASAN_OPTIONS" in os.environ else 1.0
 
 
 class Child:

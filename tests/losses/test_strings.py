@@ -80,3 +80,10 @@ def test_a_row_is_decoded_alike_alone_or_with_others(monkeypatch):
 def test_bad_outputs(Y, message):
     with pytest.raises(TypeError, match=message):
         EditDistance().decode([[1, 1]], Y)
+
+
+def test_a_table_made_in_blocks_equals_the_pairs(monkeypatch):
+    monkeypatch.setattr("ssvmkit.losses.strings._LETTER_PAIRS_AT_ONCE", 4000)
+    loss = EditDistance()
+    words = loss.check_outputs(["kitten", "sitting", "", "mitten", "it"])
+    assert loss.table(words, words[:3]).tolist() == [[loss(a, b) for b in words[:3]] for a in words]
