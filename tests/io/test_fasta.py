@@ -22,7 +22,7 @@ EXPECTED = (["one", "two"], ["ACGTNNac", "GG"])
         CLEAN.replace("ACGT", " AC GT").replace(">", "> ").encode(),
         f"\n; a comment\n# another\n{CLEAN}".encode(),
         CLEAN.encode("utf-8-sig"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_files_as_people_save_them(tmp_path, content):
