@@ -176,7 +176,7 @@ class Motif(CompiledProblem):
         return self._labels(self.best_sites(w, X, n_threads)[1] > 0)
 
     def predict_latent(self, w: Floats, X: Sequences, y: Any, n_threads: int) -> NDArray[np.int64]:
-        return site_positions(self.best_sites(w, X, n_threads)[0])
+        return site_positions(best_windows(self._scanner(), X, self._checked(w), n_threads)[0])
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         predicted = encode_labels(self.predict(w, X, n_threads), self.classes_)
@@ -190,9 +190,7 @@ class Motif(CompiledProblem):
 
     def best_sites(self, w: Floats, X: Sequences, n_threads: int) -> tuple[Codes, Floats]:
         """Return each best window, as 2 * start + (1 if reversed), and its lead over none."""
-        w = np.ascontiguousarray(w, dtype=np.float64)
-        if w.shape != (self.n_weights_,):
-            raise ValueError(f"expected {self.n_weights_} weights, got shape {w.shape}")
+        w = self._checked(w)
         sites, scores = best_windows(self._scanner(), X, w, n_threads)
         own = self._own_features(X, n_threads)
         scores += np.einsum("ij,j->i", own, w[-own.shape[1] :])
@@ -205,6 +203,12 @@ class Motif(CompiledProblem):
         tag_classifier(tags, multi_class=False)
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.input_tags.two_d_array = False
+
+    def _checked(self, w: Any) -> Floats:
+        w = np.ascontiguousarray(w, dtype=np.float64)
+        if w.shape != (self.n_weights_,):
+            raise ValueError(f"expected {self.n_weights_} weights, got shape {w.shape}")
+        return w
 
     def _kmer_classes(self) -> Codes:
         k = 0 if self.background_order is None else self.background_order + 1
