@@ -7,7 +7,7 @@ import numpy as np
 
 from ssvmkit._validation import Floats, Seed, check_integer, count_examples, make_rng
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.features import checked_feature, require_finite
+from ssvmkit.problems.features import checked_feature, checked_loss, require_finite
 from ssvmkit.problems.fitting import fitted_copy
 
 # Wide enough for a problem that computes in float32.
@@ -118,10 +118,7 @@ class _Example:
         return feature
 
     def _loss(self, output: tuple[Any, Any]) -> float:
-        loss = float(self.problem.loss(self.y, *output))
-        if not 0 <= loss < np.inf:
-            raise self._fault(f"the loss must be finite and at least 0, got {loss}")
-        return loss
+        return checked_loss(self.problem.loss(self.y, *output), self.index)
 
     def _fault(self, message: str) -> ValueError:
         return ValueError(f"example {self.index}: {message}")

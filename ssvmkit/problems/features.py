@@ -1,5 +1,6 @@
-"""Joint features as users return them: 1-D arrays or sparse rows."""
+"""Checks of what a user's problem returns: losses and joint features."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,12 @@ from scipy import sparse
 
 from ssvmkit._sparse import as_csr
 from ssvmkit._validation import Floats
+
+
+def checked_loss(loss: Any, example: int) -> float:
+    if not 0 <= (loss := float(loss)) < math.inf:
+        raise ValueError(f"example {example}: the loss must be finite and at least 0, got {loss}")
+    return loss
 
 
 def checked_feature(feature: Any, n_weights: int | None, example: int) -> Any:

@@ -6,7 +6,6 @@ The QP's solution swings wildly, so the new plane is taken near the best point i
 (Franc and Sonnenburg 2009).
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,7 +14,7 @@ from ssvmkit._validation import Floats
 from ssvmkit.svm.bundle import Bundle
 from ssvmkit.svm.qp import solve_qp
 from ssvmkit.svm.risk import Cut, Risk
-from ssvmkit.svm.solver import Progress
+from ssvmkit.svm.solver import STALL, Progress, finite
 
 # How far from the best point towards the QP's solution the next cut is taken.
 STEP = 0.1
@@ -24,8 +23,6 @@ STEP = 0.1
 QP_ACCURACY = 0.5
 # Iterations for which an unused cut is kept.
 PATIENCE = 10
-# Iterations without progress after which rounding must be what holds the gap open.
-STALL = 100
 # Wide enough for a problem that computes in float32.
 ROUNDING = 1e-6
 
@@ -85,9 +82,7 @@ class CuttingPlane:
         cut = self.risk.cut(w)
         with np.errstate(over="ignore", invalid="ignore"):
             self.bundle.add(cut)
-            magnitude = self.bundle.magnitude(w)
-        if not math.isfinite(magnitude):
-            raise ValueError("the objective overflows float64: scale the features down")
+            magnitude = finite(self.bundle.magnitude(w))
         if self.risk.exact:
             # An exact argmax gives the highest plane at its own point.
             excess = self.bundle.at(w) - cut.at(w)

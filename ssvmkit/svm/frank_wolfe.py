@@ -6,7 +6,6 @@ argmaxes are cached. An iteration takes many cheap steps among the cached output
 of argmaxes, at a fixed w and on all threads, gives the true objective and new outputs to cache.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from ssvmkit._validation import Floats
 from ssvmkit.svm.duals import make_dual
 from ssvmkit.svm.risk import Risk
-from ssvmkit.svm.solver import Progress
+from ssvmkit.svm.solver import STALL, Progress, finite
 
 # Sweeps over the cache end when the gap within it is this fraction of the true gap,
 CACHE_ACCURACY = 0.02
@@ -22,8 +21,6 @@ CACHE_ACCURACY = 0.02
 FINAL_ACCURACY = 0.7
 # or after this many.
 MAX_SWEEPS = 50
-# Iterations without progress after which rounding must be what holds the gap open.
-STALL = 100
 
 
 class FrankWolfe:
@@ -33,7 +30,7 @@ class FrankWolfe:
 
     def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
         dual = self.dual
-        objective = _finite(0.5 * float(w @ w) + dual.risk(w))
+        objective = finite(0.5 * float(w @ w) + dual.risk(w))
         best = Progress(w, objective, max(0.0, dual.value()))
         if best.gap <= tol:
             yield best
@@ -46,10 +43,10 @@ class FrankWolfe:
         while stalled < STALL:
             before = best
             enough = max(CACHE_ACCURACY * gap, FINAL_ACCURACY * tol * best.bound)
-            _finite(dual.blocks.improve(enough, dual.news_share, MAX_SWEEPS))
-            best = best._replace(bound=max(best.bound, _finite(dual.value())))
+            finite(dual.blocks.improve(enough, dual.news_share, MAX_SWEEPS))
+            best = best._replace(bound=max(best.bound, finite(dual.value())))
             if not best.is_enough(tol):
-                objective = _finite(dual.blocks.half_square() + dual.risk())
+                objective = finite(dual.blocks.half_square() + dual.risk())
                 if objective < best.objective:
                     best = Progress(dual.blocks.weights(), objective, best.bound)
                 gap = objective - best.bound
@@ -63,9 +60,3 @@ class FrankWolfe:
     def set_C(self, C: float) -> None:
         self.dual.blocks.scale(C / self.C)
         self.C = C
-
-
-def _finite(value: float) -> float:
-    if not math.isfinite(value):
-        raise ValueError("the objective overflows float64: scale the features down")
-    return value

@@ -1,13 +1,12 @@
 """The risk of a problem written in Python, whose every answer is checked."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from ssvmkit._validation import Floats
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.features import add_feature, checked_feature, require_finite
+from ssvmkit.problems.features import add_feature, checked_feature, checked_loss, require_finite
 from ssvmkit.svm.risk import Cut
 
 
@@ -54,9 +53,7 @@ class PythonRisk:
         output = self.problem.argmax(w, x, y_true)
         if not isinstance(output, tuple) or len(output) != 2:
             raise TypeError(f"example {i}: argmax must return a pair (y, h), got {output!r}")
-        loss = float(self.problem.loss(y_true, *output))
-        if not 0 <= loss < math.inf:
-            raise ValueError(f"example {i}: the loss must be finite and at least 0, got {loss}")
+        loss = checked_loss(self.problem.loss(y_true, *output), i)
         feature = self._feature(i, *output)
         if not self.exact and loss + self._gain(i, feature, w) < 0:
             return 0.0, self.true_feature(i)

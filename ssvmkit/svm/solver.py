@@ -1,9 +1,13 @@
 """What a solver of the convex problem min 1/2 |w|^2 + C R(w) offers."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from ssvmkit._validation import Floats
+
+# Iterations without progress after which rounding must be what holds the gap open.
+STALL = 100
 
 
 class Progress(NamedTuple):
@@ -38,3 +42,9 @@ class Solver(Protocol):
 
     def set_C(self, C: float) -> None:
         """Change C for the next solve."""
+
+
+def finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError("the objective overflows float64: scale the features down")
+    return value
