@@ -15,6 +15,9 @@ from ssvmkit._threads import blas_threads
 from ssvmkit._validation import Floats, Ints, check_option, count_examples, require_memory
 
 BLOCK_ENTRIES = 2**22
+CACHED_ENTRIES = 2**15
+# BLAS does about this many products in the time that SciPy takes for one stored entry.
+BLAS_ADVANTAGE = 32
 GRAM_BLOCK_ROWS = 128
 THREADED_OPERATIONS = 3e9
 # Smaller entries count for nothing, and their subnormal products would slow LAPACK down.
@@ -34,6 +37,20 @@ def dense(matrix: Any) -> Floats:
     work = f"A dense copy of a sparse matrix of shape {matrix.shape}"
     require_memory(8 * math.prod(matrix.shape), work, "leave out the columns that you can spare")
     return matrix.toarray()
+
+
+def weighted_sums(alpha: Floats, targets: Any) -> Floats:
+    """Return `alpha @ targets` in C order, for dense or sparse targets."""
+    if not sparse.issparse(targets):
+        return np.ascontiguousarray(alpha @ targets)
+    if math.prod(targets.shape) <= BLAS_ADVANTAGE * targets.nnz:
+        return np.ascontiguousarray(alpha @ dense(targets))
+    # SciPy transposes the weights, which is quick only while they fit in the cache.
+    sums, transposed = np.empty((len(alpha), targets.shape[1])), targets.T
+    step = max(16, CACHED_ENTRIES // max(targets.shape))
+    for start in range(0, len(alpha), step):
+        sums[start : start + step] = (transposed @ alpha[start : start + step].T).T
+    return sums
 
 
 def typical_row(X: Any) -> Floats:

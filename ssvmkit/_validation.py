@@ -44,6 +44,17 @@ def check_scale(features: Any, mean_square: float) -> None:
         raise ValueError(f"the features reach {largest:g}, so their squares {fate}: scale them")
 
 
+def first_row_not_finite(matrix: Any) -> int | None:
+    """Return the first row of an array or CSR matrix that has NaN or infinity, if any has."""
+    values = matrix.data if sparse.issparse(matrix) else matrix.ravel()
+    # One quick product shows whether there is anything to look for.
+    if np.isfinite(np.vdot(values, values)) or (finite := np.isfinite(values)).all():
+        return None
+    if sparse.issparse(matrix):
+        return int(np.searchsorted(matrix.indptr, finite.argmin(), side="right")) - 1
+    return int(finite.argmin()) // matrix.shape[1]
+
+
 def check_integer(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be an integer, got {value!r}")

@@ -10,13 +10,14 @@ import joblib
 import numpy as np
 
 from ssvmkit._gram import Kernel
+from ssvmkit._sparse import one_hot
 from ssvmkit._threads import blas_threads, thread_count
 from ssvmkit._validation import Floats, Ints, count_examples, make_rng
 from ssvmkit.cluster.shards import Shards
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.function import as_loss
 from ssvmkit.losses.numbers import NumberLoss, nearest_level
-from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct, one_hot
+from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
 from ssvmkit.self.estimator import SELF
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import Features, NormalEquations, PrimalRidge, sum_blocks

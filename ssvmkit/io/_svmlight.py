@@ -10,8 +10,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
-from ssvmkit._ext.decimals import format_pairs
-
 _NUMBER_CHARACTERS = b"0123456789+-.eE"
 # Before this, NumPy reads the index "2.5" as 2.
 _STRICT_INTEGERS = np.lib.NumpyVersion(np.__version__) >= "2.3.0"
@@ -55,16 +53,13 @@ def format_features(matrix: Any) -> Iterator[str]:
     """Yield each row's " index:value" pairs, counted from 1. A dense row lists its zeros too."""
     width = matrix.shape[1]
     if isinstance(matrix, np.ndarray):
-        every = np.arange(1, width + 1, dtype=np.int64)
-        yield from (format_pairs(every, row) for row in matrix.astype(np.float64, copy=False))
+        template = "".join(f" {column + 1}:%r" for column in range(width))
+        yield from (template % tuple(row.tolist()) for row in matrix.astype(np.float64, copy=False))
         return
     if not matrix.has_canonical_format:
         (matrix := matrix.copy()).sum_duplicates()
-    indices, values = (
-        matrix.indices.astype(np.int64) + 1,
-        matrix.data.astype(np.float64, copy=False),
-    )
     for a, b in itertools.pairwise(matrix.indptr.tolist()):
-        text = format_pairs(indices[a:b], values[a:b])
+        indices = (matrix.indices[a:b].astype(np.int64) + 1).tolist()
+        text = "".join(map(" {}:{!r}".format, indices, matrix.data[a:b].astype(float).tolist()))
         # So that the file keeps the number of columns.
-        yield f"{text} {width}:0" if a == 0 and width not in indices[a:b] else text
+        yield f"{text} {width}:0" if a == 0 and width not in indices else text

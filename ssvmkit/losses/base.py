@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._gram import threads_for
+from ssvmkit._gram import threads_for, weighted_sums
 from ssvmkit._params import Component
 from ssvmkit._threads import thread_count
 from ssvmkit._validation import LARGEST, Floats, Ints, as_floats, count_examples
@@ -68,7 +68,7 @@ class Loss(Component):
             decoder = Decoder(self, Y, candidates, n_threads)
         items = decoder.check_items(items, len(alpha))
         with threads_for(alpha.size * decoder.width * decoder.embedded, n_threads):
-            return decoder.decode(decoder.estimates(alpha, n_threads), n_threads, items)
+            return decoder.decode(weighted_sums(alpha, decoder.targets()), n_threads, items)
 
     # Outputs
 

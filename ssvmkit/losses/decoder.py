@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._ext.products import weighted_sums
 from ssvmkit._gram import take
+from ssvmkit._sparse import one_hot
 from ssvmkit._validation import Floats, Ints, as_examples, count_examples, require_memory
-from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct, one_hot
+from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
 
 if TYPE_CHECKING:
     from ssvmkit.losses.base import Loss
@@ -119,10 +119,6 @@ class Decoder:
         if self.embedded:
             return self.loss.embed(take(self.outputs, self.codes[rows]))
         return one_hot(self.codes[rows], self.n_targets)
-
-    def estimates(self, alpha: Floats, n_threads: int) -> Floats:
-        """Return `alpha @ targets()`."""
-        return weighted_sums(alpha, self.targets(), n_threads)
 
     def cost_columns(self, predictions: Outputs, n_threads: int) -> Any:
         """Return the matrix that maps estimates to the risk of each of these outputs."""

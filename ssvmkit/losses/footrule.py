@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
-from ssvmkit._ext.footrule import footrule_ranks
-from ssvmkit._ext.products import weighted_sums
+from ssvmkit._gram import weighted_sums
 from ssvmkit._validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
@@ -48,7 +48,7 @@ class Footrule(OrderLoss):
     def decode_embedding(
         self, estimates: Floats, n_threads: int = 1, items: Mask | None = None
     ) -> Floats:
-        return self._sort(footrule_ranks(estimates, self.n_items_, n_threads), items)
+        return self._sort(_best_ranks(estimates, self.n_items_), items)
 
     def decode_weights(
         self, alpha: Floats, Y: Floats, n_threads: int = 1, items: Mask | None = None
@@ -59,12 +59,18 @@ class Footrule(OrderLoss):
         ranks = np.empty((len(alpha), n))
         for first in range(0, len(alpha), at_once):
             rows = slice(first, first + at_once)
-            estimates = weighted_sums(alpha[rows], marks, n_threads)
-            ranks[rows] = footrule_ranks(estimates, n, n_threads)
+            ranks[rows] = _best_ranks(weighted_sums(alpha[rows], marks), n)
         return self._sort(ranks, items)
 
     def _steps_per_unit(self, n_items: int) -> int:
         return 2 * max(1, n_items**2 // 2) if self.normalize else 2
+
+
+def _best_ranks(marks: Floats, n: int) -> Floats:
+    """Assign items to ranks, given each item's weight on the ranks 0, 1/2, 1, ..., n - 1."""
+    distances = abs(np.arange(2 * n - 1)[:, None] / 2 - np.arange(n))
+    costs = (marks.reshape(-1, 2 * n - 1) @ distances).reshape(-1, n, n)
+    return np.array([linear_sum_assignment(each)[1] for each in costs], float).reshape(-1, n)
 
 
 def _half_steps(Y: Floats) -> Ints:

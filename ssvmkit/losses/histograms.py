@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import xlogy
 
 from ssvmkit._ext.chi_squared import chi_squared_table, gain_terms
+from ssvmkit._sparse import one_hot
 from ssvmkit._validation import Floats, check_positive
 from ssvmkit.losses.base import Loss
-from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
+from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, reject_rows
 
 # Histograms that were rounded on their way through a file are accepted, and normalised again.
 SUM_TOLERANCE = 1e-2

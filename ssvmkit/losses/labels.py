@@ -11,9 +11,10 @@ from sklearn.utils import Tags
 
 from ssvmkit._labels import UNKNOWN, as_labels, encode_labels, find_classes
 from ssvmkit._params import tag_classifier
+from ssvmkit._sparse import one_hot
 from ssvmkit._validation import Codes, Floats, as_examples
 from ssvmkit.losses.base import Loss
-from ssvmkit.losses.outputs import Outputs, as_numbers, one_hot, reject_rows
+from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
 
 
 class LabelLoss(Loss):

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from ssvmkit._ext.columns import centred_moments, column_extremes
 from ssvmkit._ext.location import cauchy_curvatures, cauchy_minima, huber_minima, pinball_minima
-from ssvmkit._ext.products import weighted_sums
-from ssvmkit._gram import blocks, typical_row
+from ssvmkit._gram import blocks, typical_row, weighted_sums
 from ssvmkit._params import tag_regressor
+from ssvmkit._sparse import one_hot
 from ssvmkit._validation import LARGEST, Floats, Ints, check_positive
 from ssvmkit.losses.base import Loss
-from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, one_hot, reject_rows
+from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, reject_rows
 
 # Cauchy's search starts from knots this far apart, in units of sqrt(c), or from this many.
 KNOT_SPACING = 0.25
@@ -29,6 +28,14 @@ WIDE_GAP = 1.0
 
 def _columns(Y: Floats) -> Floats:
     return Y if Y.ndim == 2 else Y[:, None]
+
+
+def _two_least(rows: Floats) -> Floats:
+    """Return each row's least and second least value. The rows are overwritten."""
+    least = rows.min(axis=1)
+    if rows.shape[1] > 1:
+        rows[np.arange(len(rows)), rows.argmin(axis=1)] = np.inf
+    return np.array([least, rows.min(axis=1)])
 
 
 def nearest_level(values: Floats, levels: Floats) -> Ints:
@@ -60,8 +67,8 @@ class NumberLoss(Loss):
     def initialize(self, Y: Outputs) -> None:
         self.scalar_ = Y.ndim == 1
         self.centre_ = typical_row(_columns(Y))
-        extremes = column_extremes(np.ascontiguousarray(_columns(Y), dtype=np.float64))
-        self.low_, self.second_low_, self.second_high_, self.high_ = extremes
+        self.low_, self.second_low_ = _two_least(_columns(Y).T.copy())
+        self.high_, self.second_high_ = -_two_least(np.negative(_columns(Y).T, order="C"))
 
     def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         Y_true, Y_pred = _columns(Y_true), _columns(Y_pred)
@@ -81,7 +88,7 @@ class NumberLoss(Loss):
             merged = alpha
             if not (y[1:] > y[:-1]).all():
                 y, codes = np.unique(y, return_inverse=True)
-                merged = weighted_sums(alpha, one_hot(codes, len(y)), n_threads)
+                merged = weighted_sums(alpha, one_hot(codes, len(y)))
             decoded[:, column] = self.minima(merged, np.ascontiguousarray(y), n_threads)
         return self._in_form(decoded)
 
@@ -117,7 +124,10 @@ class Squared(NumberLoss):
         return residuals**2
 
     def embed(self, Y: Outputs) -> Any:
-        return centred_moments(np.ascontiguousarray(_columns(Y), dtype=np.float64), self.centre_)
+        moments = np.ones((len(Y), len(self.centre_) + 2))
+        moments[:, :-2] = centred = _columns(Y) - self.centre_
+        moments[:, -1] = np.einsum("ij,ij->i", centred, centred)
+        return moments
 
     def embed_predictions(self, Y: Outputs) -> Any:
         centred = _columns(Y) - self.centre_
@@ -206,7 +216,7 @@ def _cauchy_bounds(
     for block in blocks(len(y), len(knots)):
         values, weights = y[block, None], alpha[:, block]
         losses = Cauchy().of_residuals(values - knots)
-        risks += weighted_sums(weights, losses, n_threads)
+        risks += weights @ losses
         if len(wide):
             # Each term at its own best, which is tight far from the values.
             left, right = losses[:, wide], losses[:, wide + 1]

@@ -109,11 +109,6 @@ def find_distinct(Y: Outputs, key: Callable[[Any], Any] = hashable) -> tuple[Int
     return np.unique(codes, return_index=True)[1], codes
 
 
-def one_hot(codes: Ints, n_columns: int) -> sparse.csr_array:
-    rows = np.arange(len(codes) + 1)
-    return sparse.csr_array((np.ones(len(codes)), codes, rows), shape=(len(codes), n_columns))
-
-
 def concatenate(batches: Sequence[Outputs]) -> Outputs:
     if len(batches) == 1:
         return batches[0]

@@ -7,8 +7,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._validation import as_table, check_scale
-from ssvmkit.problems.stacked import first_fault
+from ssvmkit._validation import as_table, check_scale, first_row_not_finite
 
 
 def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") -> Any:
@@ -27,8 +26,8 @@ def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") 
         X = np.ascontiguousarray(X)
     elif X.shape[1] >= 2**31:
         raise ValueError(f"X must have fewer than 2**31 columns, got {X.shape[1]}")
-    if (fault := first_fault(X, check_columns=False)) is not None:
-        raise ValueError(f"example {fault[0]}: its row of X {fault[1]}")
+    if (row := first_row_not_finite(X)) is not None:
+        raise ValueError(f"example {row}: its row of X contains NaN or infinity")
     return X
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._ext.compress import compress
 from ssvmkit._ext.layout import Layout
 from ssvmkit._ext.rows import Matrix
+from ssvmkit._sparse import one_hot
 from ssvmkit._validation import as_examples
 from ssvmkit.problems.edges import as_edges, check_edges, first_bad_edge
 from ssvmkit.problems.stacked import Stacked
@@ -49,10 +49,9 @@ class Graphs(Stacked):
     @functools.cached_property
     def edge_rows(self) -> Matrix:
         """The edges' features as CSR rows. An edge without any has the one feature 1."""
-        features = self.edge_features
-        if features is None:
-            features = np.ones((len(self.edges), 1))
-        return Matrix(features if sparse.issparse(features) else compress(features))
+        if self.edge_features is None:
+            return Matrix(one_hot(np.zeros(len(self.edges), dtype=np.int32), 1))
+        return Matrix(sparse.csr_array(self.edge_features))
 
     def __getitem__(self, i: int) -> Any:
         return self.graphs[i]

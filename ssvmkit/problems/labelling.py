@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._ext.compress import compress
 from ssvmkit._ext.passes import Passes
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._labels import UNKNOWN, encode_labels, find_classes, weigh_classes
@@ -148,5 +147,10 @@ class Labelling(CompiledProblem):
 def node_rows(X: Stacked, training: bool) -> Matrix:
     """Return the nodes' features for an oracle, as CSR if many passes will repay that."""
     worthwhile = training and X.starts[-1] >= MIN_COMPRESSED and not sparse.issparse(X.matrix)
-    compressed = compress(X.matrix, SPARSE_SHARE) if worthwhile else None
-    return X.rows if compressed is None else Matrix(compressed)
+    if worthwhile and np.count_nonzero(nonzero := X.matrix != 0) <= SPARSE_SHARE * nonzero.size:
+        # SciPy's own conversion goes through COO, and takes several times as long.
+        entries = np.flatnonzero(nonzero)
+        starts = np.searchsorted(entries, np.arange(len(nonzero) + 1) * X.n_features)
+        compressed = X.matrix.take(entries), entries % X.n_features, starts
+        return Matrix(sparse.csr_array(compressed, nonzero.shape))
+    return X.rows

@@ -170,7 +170,7 @@ def _without_repeats(matrix: Any) -> tuple[Any, Codes]:
         found = distinct_rows(
             matrix.ravel(), None, np.arange(n_rows + 1, dtype=np.int64) * n_columns
         )
-    elif n_rows >= FEW_ROWS and matrix.nnz:
+    elif n_rows >= FEW_ROWS and matrix.nnz and (np.diff(matrix.indptr) >= 0).all():
         found = distinct_rows(
             matrix.data.ravel(), matrix.indices.ravel(), matrix.indptr.astype(np.int64)
         )

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._ext.faults import first_not_finite, first_outside
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._sparse import as_csr
-from ssvmkit._validation import as_examples, require_memory, unmasked
+from ssvmkit._validation import as_examples, first_row_not_finite, require_memory, unmasked
 
 
 class Stacked:
@@ -35,9 +34,22 @@ class Stacked:
                     f"but those of example 0 have {self.n_features}"
                 )
         self.matrix = _stack(self.examples)
-        if (fault := first_fault(self.matrix)) is not None:
-            i = int(np.searchsorted(self.starts, fault[0], side="right")) - 1
-            raise ValueError(f"example {i}: row {fault[0] - self.starts[i]} of {what} {fault[1]}")
+        if sparse.issparse(self.matrix):
+            self._check_indices(what)
+        if (row := first_row_not_finite(self.matrix)) is not None:
+            i = int(np.searchsorted(self.starts, row, side="right")) - 1
+            raise ValueError(
+                f"example {i}: row {row - self.starts[i]} of {what} contains NaN or infinity"
+            )
+
+    def _check_indices(self, what: str) -> None:
+        try:
+            as_csr(what, self.matrix)
+        except ValueError:
+            for i, x in enumerate(self.examples):  # Look again, to name the example.
+                if sparse.issparse(x):
+                    as_csr(f"example {i}: {what}", x)
+            raise
 
     @functools.cached_property
     def rows(self) -> Matrix:
@@ -76,7 +88,7 @@ def as_matrix(x: Any, name: str) -> Any:
         raise TypeError(f"{name} must be real numbers, got dtype {x.dtype}")
     if x.ndim != 2 or not 0 < x.shape[1] < 2**31:
         raise ValueError(f"{name} must be 2-D, with at least one column, got shape {x.shape}")
-    return as_csr(name, x, check_columns=False) if is_sparse else x
+    return as_csr(name, x, check_entries=False) if is_sparse else x
 
 
 def _stack(matrices: list[Any]) -> Any:
@@ -101,18 +113,3 @@ def _stack(matrices: list[Any]) -> Any:
         ),
         shape=(len(lengths), parts[0].shape[1]),
     )
-
-
-def first_fault(matrix: Any, check_columns: bool = True) -> tuple[int, str] | None:
-    """Return the first row that no kernel may see, and what is wrong with it."""
-    if not sparse.issparse(matrix):
-        entry = first_not_finite(matrix.ravel())
-        return None if entry < 0 else (entry // matrix.shape[1], "contains NaN or infinity")
-    columns, n_columns = matrix.indices, matrix.shape[1]
-    if check_columns and (entry := first_outside(columns.ravel(), n_columns)) >= 0:
-        fault = f"has column index {columns[entry]}, outside 0 to {n_columns - 1}"
-    elif (entry := first_not_finite(matrix.data.ravel())) >= 0:
-        fault = "contains NaN or infinity"
-    else:
-        return None
-    return int(np.searchsorted(matrix.indptr, entry, side="right")) - 1, fault

@@ -7,7 +7,14 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from ssvmkit._gram import Kernel, blocks, dense
-from ssvmkit._validation import as_examples, as_table, check_scale, count_examples, object_array
+from ssvmkit._validation import (
+    as_examples,
+    as_table,
+    check_scale,
+    count_examples,
+    first_row_not_finite,
+    object_array,
+)
 
 SYMMETRY_TOLERANCE = 1e-5
 
@@ -33,7 +40,8 @@ def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
     if sparse.issparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
-    _check_finite(X)
+    if (row := first_row_not_finite(X)) is not None:
+        raise ValueError(f"X must be finite, but X[{row}] has NaN or infinity")
     if fitting and kernel.function == "precomputed":
         _check_symmetric(X)
     elif fitting:
@@ -53,14 +61,6 @@ def _is_ready(estimator: Any, X: Any) -> bool:
         and X.shape[1] == estimator.n_features_in_
         and not hasattr(estimator, "feature_names_in_")
     )
-
-
-def _check_finite(X: Any) -> None:
-    finite = np.isfinite(X.data if sparse.issparse(X) else X)
-    if not finite.all():
-        first = np.argwhere(~finite)[0, 0]
-        row = np.searchsorted(X.indptr, first, side="right") - 1 if sparse.issparse(X) else first
-        raise ValueError(f"X must be finite, but X[{row}] has NaN or infinity")
 
 
 def _check_symmetric(K: Any) -> None:

@@ -141,7 +141,7 @@ def with_column(index):
 def test_bad_values_at_prediction_are_refused_even_under_zero_weights(method, x):
     model = LatentSSVM(SpanningForest()).fit(*indicators())
     model.coef_[:] = 0
-    with pytest.raises(ValueError, match="example 1: row 1"):
+    with pytest.raises(ValueError, match="example 1: .*row 1"):
         getattr(model, method)([np.ones((1, 5)), x])
 
 

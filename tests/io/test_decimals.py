@@ -1,7 +1,6 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from ssvmkit._ext.decimals import format_pairs
 
 EDGES = [0.0, -0.0, 1e-4, 9.9e-5, 1e-6, 10.0, 0.1 + 0.2, 999999999.999999, 1e9, 1e16, 5e-324]

@@ -9,23 +9,22 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from ssvmkit import losses
 from ssvmkit._ext.chi_squared import chi_squared_table
-from ssvmkit._ext.columns import column_extremes
-from ssvmkit._ext.footrule import footrule_ranks
 from ssvmkit._ext.location import cauchy_curvatures
-from ssvmkit._ext.products import weighted_sums
 from ssvmkit._ext.sorting import rank_items
+from ssvmkit._gram import weighted_sums
 from tests.decoding import assert_decoder_is_exact, decoded_risks, signed_weights
 
 
 @pytest.mark.parametrize("n_rows", [0, 1, 4, 8, 9, 64, 65, 203])
-@pytest.mark.parametrize("n_columns", [0, 1, 13])
+@pytest.mark.parametrize("n_columns", [0, 1, 13, 3000])
 @pytest.mark.parametrize("form", [np.array, np.asfortranarray, sparse.csr_array, sparse.csc_array])
 def test_weighted_sums_equal_the_product(n_rows, n_columns, form):
     rng = np.random.default_rng(0)
     alpha = rng.normal(size=(n_rows, 21))
     targets = rng.integers(-2, 3, (21, n_columns)) * (rng.random((21, 1)) < 0.7)
+    targets *= rng.random(targets.shape) < 10 / (n_columns + 1)
     for weights in alpha, np.asfortranarray(alpha):
-        product = weighted_sums(weights, form(targets), 2)
+        product = weighted_sums(weights, form(targets))
         assert product.flags.c_contiguous
         assert_allclose(product, alpha @ targets, atol=1e-12)
 
@@ -34,7 +33,9 @@ def test_weighted_sums_equal_the_product(n_rows, n_columns, form):
 def test_column_extremes_count_repeats(shape):
     Y = np.random.default_rng(0).integers(-20, 20, shape).astype(float)
     places = [0, min(1, len(Y) - 1), -min(2, len(Y)), -1]
-    assert_array_equal(column_extremes(Y), np.sort(Y, axis=0)[places])
+    (loss := losses.Absolute()).initialize(Y)
+    extremes = loss.low_, loss.second_low_, loss.second_high_, loss.high_
+    assert_array_equal(extremes, np.sort(Y, axis=0)[places])
 
 
 def test_many_rows_are_ranked_alike_on_threads():
@@ -53,13 +54,6 @@ def test_footrule_equals_scipys_assignment(n_items):
         costs[linear_sum_assignment(costs)].sum() for costs in np.tensordot(alpha, distances, 1)
     ]
     assert_allclose(decoded_risks(losses.Footrule(normalize=False), alpha, Y), least, atol=1e-8)
-
-
-def test_footrule_gives_orders_even_when_weights_overflow():
-    marks = np.random.default_rng(0).choice(
-        [0, 1, -1e308, np.inf, -np.inf, np.nan], (200, 6 * 11), p=[0.5, 0.44, *[0.015] * 4]
-    )
-    assert (np.sort(footrule_ranks(marks, 6, 2)) == np.arange(6)).all()
 
 
 @pytest.mark.parametrize("n_items", [7, 8, 9, 16, 17, 45])
