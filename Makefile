@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SANITIZED := build/sanitized-copy
-KERNELS := $(wildcard ssvmkit/_ext/*.pyx ssvmkit/_ext/*.pxd ssvmkit/_ext/*.h)
+KERNELS := $(shell find ssvmkit/_ext -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: install demo figures exercises docs lint test sanitize packages bench clean
 
@@ -62,4 +62,5 @@ bench: install .venv/peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf .venv build dist output site *.egg-info ssvmkit/_ext/*.so
+	rm -rf .venv build dist output site *.egg-info
+	find ssvmkit -name '*.so' -delete

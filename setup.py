@@ -19,7 +19,7 @@ N_JOBS = min(os.cpu_count() or 1, 16)
 # Cython's memoryview support is compiled once, here, and not into every kernel.
 RUNTIME = "ssvmkit._ext._cython_runtime"
 # All threads start in this one module.
-THREADED = "ssvmkit._ext.parallel"
+THREADED = "ssvmkit._ext.runtime.parallel"
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 
 
@@ -60,15 +60,15 @@ class BuildKernels(build_ext):
 
 
 def extensions() -> list[Extension]:
-    headers = [header.as_posix() for header in sorted(KERNELS.glob("*.h"))]
+    headers = [header.as_posix() for header in sorted(KERNELS.rglob("*.h"))]
     kernels = [
         Extension(
-            f"ssvmkit._ext.{source.stem}",
+            ".".join(source.with_suffix("").parts),
             [source.as_posix()],
-            include_dirs=[str(KERNELS)],
+            include_dirs=[str(KERNELS), str(source.parent)],
             depends=headers,
         )
-        for source in sorted(KERNELS.glob("*.pyx"))
+        for source in sorted(KERNELS.rglob("*.pyx"))
     ]
     return cythonize(
         [*kernels, Extension(RUNTIME, [(KERNELS / "_cython_runtime.c").as_posix()])],

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from paper_figures import provenance
 from paper_figures.data import DataSet
-from ssvmkit._files import replacing
+from ssvmkit._utils.files import replacing
 from ssvmkit.datasets import DataUnavailableError
 
 Row = dict[str, Any]

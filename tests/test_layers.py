@@ -8,17 +8,19 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "ssvmkit"
+# Each layer, and those that it may import.
 ALLOWED = {
     "_ext": set(),
-    "losses": {"_ext"},
-    "problems": {"losses", "_ext"},
-    "self": {"losses", "_ext"},
-    "svm": {"problems", "losses", "_ext"},
+    "_utils": {"_ext"},
+    "losses": {"_utils", "_ext"},
+    "problems": {"losses", "_utils", "_ext"},
+    "self": {"losses", "_utils", "_ext"},
+    "svm": {"problems", "_utils", "_ext"},
 }
 
 
 def imported_by(folder):
-    sources = [p for suffix in ("py", "pyx", "pxd") for p in folder.glob(f"*.{suffix}")]
+    sources = [p for suffix in ("py", "pyx", "pxd") for p in folder.rglob(f"*.{suffix}")]
     pattern = r"^\s*(?:from|c?import) ssvmkit(?:\.| import )(\w+)"
     return {name for p in sources for name in re.findall(pattern, p.read_text(), re.MULTILINE)}
 
@@ -27,12 +29,7 @@ def imported_by(folder):
 def test_a_layer_imports_only_those_below_it(layer):
     imported = imported_by(PACKAGE / layer)
     assert layer in imported
-    shared = set() if layer == "_ext" else {path.stem for path in PACKAGE.glob("_*.py")}
-    assert imported - shared - {layer} <= ALLOWED[layer]
-
-
-def test_the_shared_modules_import_no_layer_but_the_kernels():
-    assert {name for name in imported_by(PACKAGE) if not name.startswith("_")} == set()
+    assert imported - {layer} <= ALLOWED[layer]
 
 
 def test_the_learners_load_neither_matplotlib_nor_an_extra():

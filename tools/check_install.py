@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import ssvmkit
-from ssvmkit._ext.parallel import openmp_threads
+from ssvmkit._ext.runtime.parallel import openmp_threads
 
 ROOT = Path(__file__).resolve().parents[1]
 

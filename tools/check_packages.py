@@ -108,9 +108,10 @@ class Checks:
         generated = self.source / "build/cython/ssvmkit/_ext"
         # setup.py writes the C whatever it is asked to do.
         run(sys.executable, "setup.py", "--quiet", "--name", cwd=self.source)
-        includes = f"-I{sysconfig.get_path('include')}", f"-I{self.source / 'ssvmkit/_ext'}"
+        headers = {path.parent for path in self.source.glob("ssvmkit/_ext/**/*.h")}
+        includes = [f"-I{folder}" for folder in [sysconfig.get_path("include"), *sorted(headers)]]
         options = "-fsyntax-only", "-Werror=implicit-function-declaration", *includes
-        sources = sorted(path.name for path in generated.glob("*.c"))
+        sources = sorted(str(path) for path in generated.rglob("*.c"))
         for compiler in OTHER_COMPILERS:
             run(compiler, *options, *sources, cwd=generated)
 
@@ -127,7 +128,7 @@ class Checks:
         wanted = {name for name in tracked if re.fullmatch(r"ssvmkit/.*(?<!\.pyx)", name)}
         if missing := wanted - in_wheel:
             sys.exit(f"the wheel lacks {sorted(missing)}")
-        allowed = r"ssvmkit-[^/]*\.dist-info/.*|ssvmkit/_ext/[^/]*\.so"
+        allowed = r"ssvmkit-[^/]*\.dist-info/.*|ssvmkit/_ext/.*\.so"
         if stray := [name for name in in_wheel - wanted if not re.fullmatch(allowed, name)]:
             sys.exit(f"the wheel should not have {sorted(stray)}")
 

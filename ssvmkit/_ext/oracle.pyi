@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ssvmkit._ext.blocks import Blocks
+from ssvmkit._ext.solvers.blocks import Blocks
 
 class Oracle:
     n_examples: int

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from ssvmkit._validation import check_integer
+from ssvmkit._utils.validation import check_integer
 from ssvmkit.cluster.shards import Shards
 from ssvmkit.cluster.svm import fit_svm
 from ssvmkit.self.estimator import SELF

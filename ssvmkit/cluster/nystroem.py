@@ -9,10 +9,10 @@ from typing import Any
 import joblib
 import numpy as np
 
-from ssvmkit._gram import Kernel
-from ssvmkit._sparse import one_hot
-from ssvmkit._threads import blas_threads, thread_count
-from ssvmkit._validation import Floats, Ints, count_examples, make_rng
+from ssvmkit._utils.kernels import Kernel
+from ssvmkit._utils.sparse import one_hot
+from ssvmkit._utils.threads import blas_threads, thread_count
+from ssvmkit._utils.validation import Floats, Ints, count_examples, make_rng
 from ssvmkit.cluster.shards import Shards
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.function import as_loss
@@ -21,11 +21,11 @@ from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
 from ssvmkit.self.estimator import SELF
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import Features, NormalEquations, PrimalRidge, sum_blocks
-from ssvmkit.self.training import (
+from ssvmkit.self.ridge_fit import (
     FEATURE_SAMPLE_FACTOR,
     ROUNDED_VALUES,
     UNROUNDED_EXAMPLES,
-    Training,
+    RidgeFit,
 )
 
 # The most distinct outputs that the driver takes, beyond its sample.
@@ -33,10 +33,10 @@ MAX_OUTPUTS = 50_000
 
 
 def fit_nystroem(model: SELF, shards: Shards) -> None:
-    model._fit(lambda fresh: ShardedTraining(fresh, shards))
+    model._fit(lambda fresh: ShardedRidgeFit(fresh, shards))
 
 
-class ShardedTraining(Training):
+class ShardedRidgeFit(RidgeFit):
     """X is a sample, for tuning and landmarks. The decoder also knows the shards' other outputs."""
 
     def __init__(self, model: SELF, shards: Shards) -> None:

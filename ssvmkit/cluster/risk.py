@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import Floats
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import Floats
 from ssvmkit.cluster.shards import Shard, Shards
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.fitting import checked_data
 from ssvmkit.svm.risk import Cut, Risk
-from ssvmkit.svm.training import make_risk
+from ssvmkit.svm.training_set import make_risk
 
 
 class _Latents(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._validation import (
+from ssvmkit._utils.validation import (
     Floats,
     as_examples,
     check_integer,

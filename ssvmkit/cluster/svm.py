@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._labels import as_labels
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import Floats, make_rng
+from ssvmkit._utils.labels import as_labels
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import Floats, make_rng
 from ssvmkit.cluster.risk import Setup, ShardedRisk
 from ssvmkit.cluster.shards import Shards
 from ssvmkit.problems.fitting import fitted_copy
 from ssvmkit.svm.base import BaseSSVM
-from ssvmkit.svm.cutting_plane import CuttingPlane
 from ssvmkit.svm.run import Log
-from ssvmkit.svm.solver import Solver
-from ssvmkit.svm.training import Training, example_weights
+from ssvmkit.svm.solvers.base import Solver
+from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
+from ssvmkit.svm.training_set import TrainingSet, example_weights
 
 
-class ShardedTraining(Training):
+class ShardedTrainingSet(TrainingSet):
     """The risk is that of all the shards. X and y are a sample, for labels, starts and C."""
 
     def __init__(self, model: BaseSSVM, shards: Shards, sample_size: int) -> None:
@@ -45,7 +45,7 @@ def fit_svm(model: BaseSSVM, shards: Shards, sample_size: int) -> None:
     if model.solver == "frank-wolfe":
         raise ValueError('Frank-Wolfe cannot span a cluster: use solver="cutting-plane" or "auto"')
     log = Log()
-    model._fit(ShardedTraining(model, shards, sample_size), log)
+    model._fit(ShardedTrainingSet(model, shards, sample_size), log)
 
 
 def _class_totals(X: Any, y: Any, weights: Floats) -> dict[Any, float]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._validation import check_integer, check_positive
+from ssvmkit._utils.validation import check_integer, check_positive
 
 # One size for every example, or the least and the greatest.
 Size = int | tuple[int, int]

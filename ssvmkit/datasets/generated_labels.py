@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from ssvmkit._validation import Floats, Ints, Seed, check_integer, make_rng
+from ssvmkit._utils.validation import Floats, Ints, Seed, check_integer, make_rng
 from ssvmkit.datasets._arguments import Size, check_fractions, check_noise, check_sizes, draw_sizes
-from ssvmkit.problems.grid import grid_edges
+from ssvmkit.problems.labelling.grid import grid_edges
 
 
 def make_chains(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sklearn.utils import Bunch
 
-from ssvmkit._files import FilePath
-from ssvmkit._validation import check_integer, check_option
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import check_integer, check_option
 from ssvmkit.datasets.store import Store
 from ssvmkit.io.conll import read_conll
 from ssvmkit.io.document import Document

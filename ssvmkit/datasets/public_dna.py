@@ -6,9 +6,9 @@ import numpy as np
 from Bio import motifs
 from sklearn.utils import Bunch
 
-from ssvmkit._counts import BASES
-from ssvmkit._files import FilePath
-from ssvmkit._validation import Ints, check_integer, check_option
+from ssvmkit._utils.counts import BASES
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import Ints, check_integer, check_option
 from ssvmkit.datasets.store import Store
 from ssvmkit.features.shuffle import dinucleotide_shuffle
 from ssvmkit.io._text import reading

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.io import arff
 from sklearn.utils import Bunch
 
-from ssvmkit._files import FilePath
-from ssvmkit._validation import Floats, Ints, check_integer, check_option
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import Floats, Ints, check_integer, check_option
 from ssvmkit.datasets.store import Store
 from ssvmkit.io._text import reading
 

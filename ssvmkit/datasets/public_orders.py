@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.preprocessing import scale
 from sklearn.utils import Bunch
 
-from ssvmkit._files import FilePath
-from ssvmkit._validation import check_integer, check_option
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import check_integer, check_option
 from ssvmkit.datasets.store import Store
 from ssvmkit.io.letor import read_letor
 

@@ -14,8 +14,8 @@ from urllib.parse import quote
 import pooch
 from sklearn.utils import Bunch
 
-from ssvmkit._files import FilePath
-from ssvmkit._validation import check_option
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import check_option
 
 _TIMEOUT_SECONDS = 15
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._validation import Ints, check_integer, require_memory
+from ssvmkit._utils.validation import Ints, check_integer, require_memory
 from ssvmkit.features._mention_traits import Traits, mention_traits
 from ssvmkit.features._pair_traits import SIZES, relations
 from ssvmkit.io.document import Document, check_document
-from ssvmkit.problems.pairs import Pairs
+from ssvmkit.problems.clustering.pairs import Pairs
 
 # A template has a column for each combination of its relations, and a pair sets one of them.
 TEMPLATES = (

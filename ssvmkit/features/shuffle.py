@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.dna import as_text
-from ssvmkit._ext.shuffle import shuffle_sequences
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import Seed, as_examples, check_integer, make_rng, require_memory
+from ssvmkit._ext.dna.sequences import as_text
+from ssvmkit._ext.dna.shuffle import shuffle_sequences
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import Seed, as_examples, check_integer, make_rng, require_memory
 
 
 def dinucleotide_shuffle(

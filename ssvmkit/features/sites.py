@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import Floats
-from ssvmkit.problems.dna import count_bases, site_bases, site_positions
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import Floats
 from ssvmkit.problems.fitting import checked_data
-from ssvmkit.problems.motif import Motif
+from ssvmkit.problems.motif.dna import count_bases, site_bases, site_positions
+from ssvmkit.problems.motif.problem import Motif
 
 
 def motif_sites(model: Any, sequences: Any, min_score: float = 0.0) -> NDArray[np.void]:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ssvmkit._validation import as_examples, count_examples
+from ssvmkit._utils.validation import as_examples, count_examples
 
 
 class PerToken(TransformerMixin, BaseEstimator):

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ssvmkit._validation import Ints
+from ssvmkit._utils.validation import Ints
 
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)\|?")
 _CONLL_ID = re.compile(r"\w+")

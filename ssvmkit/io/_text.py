@@ -7,7 +7,7 @@ from typing import IO
 
 from xopen import xopen
 
-from ssvmkit._files import FilePath, replacing
+from ssvmkit._utils.files import FilePath, replacing
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._files import FilePath
-from ssvmkit._validation import Ints, as_examples, check_same_count
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import Ints, as_examples, check_same_count
 from ssvmkit.io._brackets import format_brackets, parse_brackets
 from ssvmkit.io._text import reading, writing
 from ssvmkit.io.document import Document, check_document

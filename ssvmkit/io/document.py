@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._partitions import as_clusters
-from ssvmkit._validation import Codes, Ints
+from ssvmkit._utils.partitions import as_clusters
+from ssvmkit._utils.validation import Codes, Ints
 
 
 @dataclasses.dataclass(eq=False, repr=False)

@@ -7,7 +7,7 @@ from typing import IO
 
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-from ssvmkit._files import FilePath
+from ssvmkit._utils.files import FilePath
 from ssvmkit.io._text import reading
 
 _SEQUENCE_CHARACTERS = (string.ascii_letters + "-.*").encode()

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from ssvmkit._files import FilePath
-from ssvmkit._rankings import Rankings, as_rankings, check_sizes
-from ssvmkit._validation import Floats, check_integer, is_auto, require_memory
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.rankings import Rankings, as_rankings, check_sizes
+from ssvmkit._utils.validation import Floats, check_integer, is_auto, require_memory
 from ssvmkit.io._svmlight import format_features, parse_features
 from ssvmkit.io._text import reading, writing
-from ssvmkit.problems.stacked import stack_examples
+from ssvmkit.problems.inputs.stacked import stack_examples
 
 Files = FilePath | Sequence[FilePath]
 Queries = tuple[list[Any], list[Floats], list[int]]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssvmkit._counts import BASES, check_background, check_counts
-from ssvmkit._files import FilePath
-from ssvmkit._validation import Floats, check_option
+from ssvmkit._utils.counts import BASES, check_background, check_counts
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import Floats, check_option
 from ssvmkit.io._text import writing
 
 # What the format assumes of a motif whose number of sites is not known.

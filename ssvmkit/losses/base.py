@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._gram import threads_for, weighted_sums
-from ssvmkit._params import Component
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import LARGEST, Floats, Ints, as_floats, count_examples
+from ssvmkit._utils.kernels import threads_for, weighted_sums
+from ssvmkit._utils.params import Component
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import LARGEST, Floats, Ints, as_floats, count_examples
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.outputs import Outputs, as_outputs, hashable, reject_rows
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._gram import take
-from ssvmkit._sparse import one_hot
-from ssvmkit._validation import Floats, Ints, as_examples, count_examples, require_memory
+from ssvmkit._utils.kernels import take
+from ssvmkit._utils.sparse import one_hot
+from ssvmkit._utils.validation import Floats, Ints, as_examples, count_examples, require_memory
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
 
 if TYPE_CHECKING:

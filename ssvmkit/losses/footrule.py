@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from ssvmkit._gram import weighted_sums
-from ssvmkit._validation import Floats, Ints, check_flag, require_memory
+from ssvmkit._utils.kernels import weighted_sums
+from ssvmkit._utils.validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
 

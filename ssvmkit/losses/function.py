@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._validation import Floats, count_examples
+from ssvmkit._utils.validation import Floats, count_examples
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, find_distinct
 

@@ -6,16 +6,13 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ssvmkit._ext.graph_matching import MAX_NODES, compare_graphs
-from ssvmkit._ext.tree_distance import compare_trees
-from ssvmkit._validation import Codes, Floats, as_examples, object_array, require_memory
+from ssvmkit._ext.measures.graph_matching import MAX_NODES, compare_graphs
+from ssvmkit._ext.measures.tree_distance import compare_trees
+from ssvmkit._utils.validation import Codes, Floats, Ints, as_examples, object_array, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.tree_forms import Postorder, as_postorder
-
-Indices = NDArray[np.intp]
 
 
 class _MatchingLoss(Loss):
@@ -43,7 +40,7 @@ class _MatchingLoss(Loss):
         forms, truths, predictions = self._number(Y_true, Y_pred)
         return self._distances(forms, truths[:, None], predictions, n_threads)
 
-    def _number(self, *batches: Outputs) -> tuple[list[Any], Indices, Indices]:
+    def _number(self, *batches: Outputs) -> tuple[list[Any], Ints, Ints]:
         """Return the distinct flat forms, and which one each output of two batches has."""
         seen: dict[Hashable, int] = {}
         first, second = (
@@ -52,7 +49,7 @@ class _MatchingLoss(Loss):
         )
         return list(seen), first, second
 
-    def _distances(self, forms: list[Any], a: Indices, b: Indices, n_threads: int) -> Floats:
+    def _distances(self, forms: list[Any], a: Ints, b: Ints, n_threads: int) -> Floats:
         numbers = np.minimum(a, b) * len(forms) + np.maximum(a, b)
         pairs, which = np.unique(numbers.ravel(), return_inverse=True)
         first, second = np.divmod(pairs, max(len(forms), 1))
@@ -63,7 +60,7 @@ class _MatchingLoss(Loss):
         offsets = np.cumsum([0, *map(len, rows)], dtype=np.intp)[:-1]
         distances = np.zeros(len(pairs))
         distances[differ] = self._compare(
-            forms, packed, offsets, first[differ], second[differ], n_threads
+            forms, packed, offsets[first[differ]], offsets[second[differ]], n_threads
         )
         return distances[which].reshape(numbers.shape)
 
@@ -75,15 +72,8 @@ class _MatchingLoss(Loss):
         """Lay a flat form out for the kernel, starting with its number of nodes."""
         raise NotImplementedError
 
-    def _compare(
-        self,
-        forms: list[Any],
-        packed: Codes,
-        offsets: Indices,
-        a: Indices,
-        b: Indices,
-        n_threads: int,
-    ) -> Floats:
+    def _compare(self, forms: list[Any], packed: Codes, a: Ints, b: Ints, n_threads: int) -> Floats:
+        """Return the loss for each pair of the forms that start at a and at b in `packed`."""
         raise NotImplementedError
 
 
@@ -151,16 +141,8 @@ class GraphEditDistance(_GraphLoss):
 
     max_nodes = 12
 
-    def _compare(
-        self,
-        forms: list[Any],
-        packed: Codes,
-        offsets: Indices,
-        a: Indices,
-        b: Indices,
-        n_threads: int,
-    ) -> Floats:
-        return compare_graphs(packed, offsets, a, b, _are_directed(forms), False, n_threads)
+    def _compare(self, forms: list[Any], packed: Codes, a: Ints, b: Ints, n_threads: int) -> Floats:
+        return compare_graphs(packed, a, b, _are_directed(forms), False, n_threads)
 
 
 class CommonSubgraph(_GraphLoss):
@@ -174,18 +156,9 @@ class CommonSubgraph(_GraphLoss):
         edge_label: The same for edges.
     """
 
-    def _compare(
-        self,
-        forms: list[Any],
-        packed: Codes,
-        offsets: Indices,
-        a: Indices,
-        b: Indices,
-        n_threads: int,
-    ) -> Floats:
-        shared = compare_graphs(packed, offsets, a, b, _are_directed(forms), True, n_threads)
-        n_nodes = packed[offsets]
-        return 1 - shared / np.maximum(n_nodes[a], n_nodes[b])
+    def _compare(self, forms: list[Any], packed: Codes, a: Ints, b: Ints, n_threads: int) -> Floats:
+        shared = compare_graphs(packed, a, b, _are_directed(forms), True, n_threads)
+        return 1 - shared / np.maximum(packed[a], packed[b])
 
 
 class TreeEditDistance(_MatchingLoss):
@@ -206,13 +179,5 @@ class TreeEditDistance(_MatchingLoss):
         labels = [codes[label] for label in form.labels]
         return [len(labels), *labels, *form.leftmost, *is_key_root]
 
-    def _compare(
-        self,
-        forms: list[Any],
-        packed: Codes,
-        offsets: Indices,
-        a: Indices,
-        b: Indices,
-        n_threads: int,
-    ) -> Floats:
-        return compare_trees(packed, offsets, a, b, n_threads)
+    def _compare(self, forms: list[Any], packed: Codes, a: Ints, b: Ints, n_threads: int) -> Floats:
+        return compare_trees(packed, a, b, n_threads)

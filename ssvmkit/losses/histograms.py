@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
-from ssvmkit._ext.chi_squared import chi_squared_table, gain_terms
-from ssvmkit._sparse import one_hot
-from ssvmkit._validation import Floats, check_positive
+from ssvmkit._ext.decoders.chi_squared import chi_squared_table, gain_terms
+from ssvmkit._utils.sparse import one_hot
+from ssvmkit._utils.validation import Floats, check_positive
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, reject_rows
 

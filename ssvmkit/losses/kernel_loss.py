@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ssvmkit._gram import Basis, Kernel, blocks
-from ssvmkit._validation import Floats, check_positive
+from ssvmkit._utils.kernels import Basis, Kernel, blocks
+from ssvmkit._utils.validation import Floats, check_positive
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, as_outputs, check_same_shape
 

@@ -9,10 +9,10 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 
-from ssvmkit._labels import UNKNOWN, as_labels, encode_labels, find_classes
-from ssvmkit._params import tag_classifier
-from ssvmkit._sparse import one_hot
-from ssvmkit._validation import Codes, Floats, as_examples
+from ssvmkit._utils.labels import UNKNOWN, as_labels, encode_labels, find_classes
+from ssvmkit._utils.params import tag_classifier
+from ssvmkit._utils.sparse import one_hot
+from ssvmkit._utils.validation import Codes, Floats, as_examples
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
 

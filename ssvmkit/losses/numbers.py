@@ -11,11 +11,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from ssvmkit._ext.location import cauchy_curvatures, cauchy_minima, huber_minima, pinball_minima
-from ssvmkit._gram import blocks, typical_row, weighted_sums
-from ssvmkit._params import tag_regressor
-from ssvmkit._sparse import one_hot
-from ssvmkit._validation import LARGEST, Floats, Ints, check_positive
+from ssvmkit._ext.decoders.location import (
+    cauchy_curvatures,
+    cauchy_minima,
+    huber_minima,
+    pinball_minima,
+)
+from ssvmkit._utils.kernels import blocks, typical_row, weighted_sums
+from ssvmkit._utils.params import tag_regressor
+from ssvmkit._utils.sparse import one_hot
+from ssvmkit._utils.validation import LARGEST, Floats, Ints, check_positive
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, reject_rows
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._ext.sorting import rank_items
-from ssvmkit._rankings import Rankings
-from ssvmkit._validation import Floats, as_examples, join_sparse_rows, require_memory
+from ssvmkit._ext.argmax.sorting import rank_items
+from ssvmkit._utils.rankings import Rankings
+from ssvmkit._utils.validation import Floats, as_examples, join_sparse_rows, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import as_numbers
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._gram import dense
-from ssvmkit._validation import Floats, Ints, as_examples, object_array
+from ssvmkit._utils.kernels import dense
+from ssvmkit._utils.validation import Floats, Ints, as_examples, object_array
 
 Outputs = Any
 

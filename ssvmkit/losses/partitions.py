@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._ext.clustering import cluster_rows, count_pair_errors
-from ssvmkit._partitions import as_clusters
-from ssvmkit._validation import Floats, as_examples, require_memory
+from ssvmkit._ext.argmax.partition import cluster_rows, count_pair_errors
+from ssvmkit._utils.partitions import as_clusters
+from ssvmkit._utils.validation import Floats, as_examples, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.preferences import MAX_EXACT_ITEMS, order_by_pairs, order_by_ratings
-from ssvmkit._rankings import Rankings, ratio, swapped_pairs
-from ssvmkit._validation import Floats, Ints, check_flag, require_memory
+from ssvmkit._ext.decoders.preferences import MAX_EXACT_ITEMS, order_by_pairs, order_by_ratings
+from ssvmkit._utils.rankings import Rankings, ratio, swapped_pairs
+from ssvmkit._utils.validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins, unranked_last
 
 

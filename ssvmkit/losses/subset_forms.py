@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._labels import find_classes
-from ssvmkit._validation import as_examples, object_array, require_memory
+from ssvmkit._utils.labels import find_classes
+from ssvmkit._utils.validation import as_examples, object_array, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
 

@@ -7,10 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._ext.subsets import best_f1_subsets, improve_overlap
-from ssvmkit._gram import dense
-from ssvmkit._labels import UNKNOWN, as_labels, encode_labels, find_classes
-from ssvmkit._validation import Floats, as_floats, check_positive, object_array, require_memory
+from ssvmkit._ext.decoders.subsets import best_f1_subsets, improve_overlap
+from ssvmkit._utils.kernels import dense
+from ssvmkit._utils.labels import UNKNOWN, as_labels, encode_labels, find_classes
+from ssvmkit._utils.validation import (
+    Floats,
+    as_floats,
+    check_positive,
+    object_array,
+    require_memory,
+)
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.subset_forms import SubsetLoss, indicators, items_of, sizes
 

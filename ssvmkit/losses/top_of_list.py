@@ -5,8 +5,14 @@ from numbers import Real
 import numpy as np
 from scipy.stats import rankdata
 
-from ssvmkit._rankings import Rankings, log_discounts, ndcgs, normalised_gains, precision_shortfalls
-from ssvmkit._validation import Floats, check_integer
+from ssvmkit._utils.rankings import (
+    Rankings,
+    log_discounts,
+    ndcgs,
+    normalised_gains,
+    precision_shortfalls,
+)
+from ssvmkit._utils.validation import Floats, check_integer
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, row_rankings, unranked_last
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._validation import as_examples, check_same_count
+from ssvmkit._utils.validation import as_examples, check_same_count
 
 _OUTSIDE, _BEGIN, _INSIDE, _END, _SINGLE = range(5)
 _ROLES = {"B": _BEGIN, "I": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE}

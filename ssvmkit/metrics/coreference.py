@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.clustering import count_pair_errors
-from ssvmkit._partitions import ABSENT, agreement, as_clusters
-from ssvmkit._validation import Codes, as_examples, check_same_count
+from ssvmkit._ext.argmax.partition import count_pair_errors
+from ssvmkit._utils.partitions import ABSENT, agreement, as_clusters
+from ssvmkit._utils.validation import Codes, as_examples, check_same_count
 from ssvmkit.io.document import Document
 
 

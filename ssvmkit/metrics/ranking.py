@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._rankings import average_precisions, ndcgs, paired_rankings, precisions
-from ssvmkit._validation import Floats, check_integer, check_option, check_sample_weight
+from ssvmkit._utils.rankings import average_precisions, ndcgs, paired_rankings, precisions
+from ssvmkit._utils.validation import Floats, check_integer, check_option, check_sample_weight
 
 
 def precision_at_k(

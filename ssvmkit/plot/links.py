@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import NullLocator
 
-from ssvmkit._partitions import chain_links
-from ssvmkit._validation import Codes, check_integer
+from ssvmkit._utils.edges import as_links
+from ssvmkit._utils.partitions import chain_links
+from ssvmkit._utils.validation import Codes, check_integer
 from ssvmkit.io.document import Document, check_document
-from ssvmkit.problems.edges import as_links
 
 _LABEL_LENGTH = 36
 _SINGLETON = "0.6"

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from ssvmkit._counts import BASES, check_background, check_counts
+from ssvmkit._utils.counts import BASES, check_background, check_counts
 
 # The usual green, blue, orange and red, in shades that colour-blind readers can tell apart.
 _COLOURS = {"A": "#009E73", "C": "#0072B2", "G": "#E69F00", "T": "#D55E00"}

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._labels import as_labels
-from ssvmkit._params import Component
-from ssvmkit._sparse import as_csr
-from ssvmkit._validation import (
+from ssvmkit._utils.labels import as_labels
+from ssvmkit._utils.params import Component
+from ssvmkit._utils.sparse import as_csr
+from ssvmkit._utils.validation import (
     Floats,
     as_examples,
     check_same_count,

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._validation import Floats, Seed, check_integer, count_examples, make_rng
+from ssvmkit._utils.validation import Floats, Seed, check_integer, count_examples, make_rng
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.features import checked_feature, checked_loss, require_finite
 from ssvmkit.problems.fitting import fitted_copy
+from ssvmkit.problems.inputs.joint_features import checked_feature, checked_loss, require_finite
 
 # Wide enough for a problem that computes in float32.
 _ROUNDING = 1e-5

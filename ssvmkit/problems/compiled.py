@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvmkit._ext.oracle import Oracle
-from ssvmkit._ext.passes import Passes
-from ssvmkit._validation import Codes, Floats, count_examples, object_array
+from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._utils.validation import Codes, Floats, count_examples, object_array
 from ssvmkit.problems.base import Problem
 
 _DEFINING_METHODS = ("joint_feature", "loss", "argmax", "complete")

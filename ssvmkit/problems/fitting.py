@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._validation import check_integer, check_same_count, count_examples, require_memory
+from ssvmkit._utils.validation import (
+    check_integer,
+    check_same_count,
+    count_examples,
+    require_memory,
+)
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.column_names import check_column_names, first_column_names
-from ssvmkit.problems.features import checked_feature
+from ssvmkit.problems.inputs.column_names import check_column_names, first_column_names
+from ssvmkit.problems.inputs.joint_features import checked_feature
 
 
 def checked_data(problem: Problem, X: Any, y: Any) -> tuple[Any, Any]:

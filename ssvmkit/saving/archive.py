@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ssvmkit._validation import require_memory
+from ssvmkit._utils.validation import require_memory
 
 DOCUMENT = "ssvmkit.json"
 # An empty array costs no bytes whatever its shape, yet a loop over its rows takes time.

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ssvmkit import losses
-from ssvmkit._validation import count_examples, require_memory
+from ssvmkit._utils.validation import count_examples, require_memory
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.labels import LabelLoss
 from ssvmkit.losses.outputs import Outputs

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._labels import as_labels, find_classes
-from ssvmkit._validation import Floats, Ints, check_integer, check_option, check_positive
+from ssvmkit._utils.labels import as_labels, find_classes
+from ssvmkit._utils.validation import Floats, Ints, check_integer, check_option, check_positive
 from ssvmkit.saving.archive import Archive
-from ssvmkit.saving.values import Part, decode, refusal
+from ssvmkit.saving.values import Part, from_json, refusal
 
 # None stands for any length.
 Shape = tuple[int | None, ...]
@@ -35,7 +35,7 @@ class Fields:
         return Fields(self._raw(name), self._archive, self._name(name))
 
     def value(self, name: str) -> Any:
-        return decode(self._raw(name), self._archive.array)
+        return from_json(self._raw(name), self._archive.array)
 
     def values(self) -> dict[str, Any]:
         return {name: self.value(name) for name in self._data}

@@ -9,9 +9,9 @@ from typing import IO, Any
 from sklearn.utils.validation import check_is_fitted
 
 import ssvmkit
-from ssvmkit._files import FilePath, replacing
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import TooLargeError
+from ssvmkit._utils.files import FilePath, replacing
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import TooLargeError
 from ssvmkit.saving.archive import DOCUMENT, Archive, begins_like_archive, write_archive
 from ssvmkit.saving.fields import Fields
 from ssvmkit.saving.self import read_self, write_self

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ssvmkit import problems
-from ssvmkit._ext.layout import Layout
-from ssvmkit._ext.window_scan import MAX_WIDTH
-from ssvmkit._labels import weigh_classes
-from ssvmkit._validation import check_flag, check_integer, check_positive
-from ssvmkit.problems.graphs import check_edges
+from ssvmkit._ext.argmax.layout import Layout
+from ssvmkit._ext.argmax.window_scan import MAX_WIDTH
+from ssvmkit._utils.labels import weigh_classes
+from ssvmkit._utils.validation import check_flag, check_integer, check_positive
+from ssvmkit.problems.labelling.stacked_graphs import check_edges
 from ssvmkit.saving.fields import Fields, read_component, write_component
 from ssvmkit.saving.values import Part
 

@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ssvmkit._gram import Basis, Kernel
-from ssvmkit._validation import Floats, require_memory
+from ssvmkit._utils.kernels import Basis, Kernel
+from ssvmkit._utils.validation import Floats, require_memory
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.saving.fields import Fields
 from ssvmkit.saving.values import Part
 from ssvmkit.self.dual import DualRidge
+from ssvmkit.self.factorization import Factorization
 from ssvmkit.self.primal import Features, PrimalRidge
-from ssvmkit.self.solver import Solver
 
 Made = TypeVar("Made")
 
@@ -41,7 +41,7 @@ def _write_basis(basis: Basis) -> Part:
     return Part(rows=basis.rows, inputs=basis.inputs)
 
 
-def _write_solver(solver: Solver) -> Part:
+def _write_solver(solver: Factorization) -> Part:
     if not solver.is_cholesky:
         return Part(cholesky=None, inverse=solver.matrix)
     return Part(cholesky=solver.matrix.T[np.tri(len(solver.matrix), dtype=bool)], inverse=None)
@@ -121,17 +121,17 @@ class RegressionReader:
         basis.rows = rows
         return basis
 
-    def _solver(self, size: int) -> Solver:
+    def _solver(self, size: int) -> Factorization:
         fields = self.fields.part("system")
         if not fields.has("cholesky"):
             inverse = fields.floats("inverse", (size, size))
-            return _assemble(Solver, is_cholesky=False, matrix=inverse)
+            return _assemble(Factorization, is_cholesky=False, matrix=inverse)
         packed = fields.floats("cholesky", (size * (size + 1) // 2,))
         require_memory(9 * size**2, "Loading this model", "use a machine with more")
         lower = np.zeros((size, size))
         lower[np.tri(size, dtype=bool)] = packed
         fields.require((lower.diagonal() > 0).all(), "cholesky", "have a positive diagonal")
-        return _assemble(Solver, is_cholesky=True, matrix=lower.T)
+        return _assemble(Factorization, is_cholesky=True, matrix=lower.T)
 
 
 def _assemble(kind: type[Made], **attributes: Any) -> Made:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._gram import Kernel
-from ssvmkit._threads import blas_threads, thread_count
-from ssvmkit._validation import object_array
+from ssvmkit._utils.kernels import Kernel
+from ssvmkit._utils.threads import blas_threads, thread_count
+from ssvmkit._utils.validation import object_array
 from ssvmkit.saving.decoder import read_decoder, read_loss, write_decoder, write_loss
 from ssvmkit.saving.fields import Fields, construct
 from ssvmkit.saving.regression import RegressionReader, write_regression

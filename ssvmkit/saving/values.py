@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._sparse import as_csr
-from ssvmkit._validation import check_integer, check_option, object_array
+from ssvmkit._utils.sparse import as_csr
+from ssvmkit._utils.validation import check_integer, check_option, object_array
 from ssvmkit.saving.archive import is_portable
 
 BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -109,16 +109,16 @@ class Encoder:
         return {"array": len(self.arrays) - 1}
 
 
-def decode(data: Any, read_array: Callable[[Any], NDArray[Any]]) -> Any:
+def from_json(data: Any, read_array: Callable[[Any], NDArray[Any]]) -> Any:
     """Return the value that JSON data stand for."""
     if isinstance(data, list):
-        return [decode(item, read_array) for item in data]
+        return [from_json(item, read_array) for item in data]
     if not isinstance(data, dict):
         return data
     if len(data) != 1 or not data.keys() <= {"array", *_BUILDERS}:
         raise ValueError(f"no kind of value has the keys {list(data)}")
     [(tag, content)] = data.items()
-    return read_array(content) if tag == "array" else _BUILDERS[tag](decode(content, read_array))
+    return read_array(content) if tag == "array" else _BUILDERS[tag](from_json(content, read_array))
 
 
 def _scalar(code: str, value: Any) -> Any:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ssvmkit._gram import Basis, dense
-from ssvmkit._validation import Floats
-from ssvmkit.self.solver import Solver
+from ssvmkit._utils.kernels import Basis, dense
+from ssvmkit._utils.validation import Floats
+from ssvmkit.self.factorization import Factorization
 
 
 class DualRidge:
@@ -27,7 +27,7 @@ class DualRidge:
         self.basis, self.intercept = basis, intercept
         self.ridge = lam * weights.sum() / weights
         self.mean = weights @ targets / weights.sum()
-        solver = Solver(lambda: basis.gram(X) if gram is None else gram.copy(), self.ridge)
+        solver = Factorization(lambda: basis.gram(X) if gram is None else gram.copy(), self.ridge)
         self.coef: Floats | None = None
         self.targets: Any = None
         if targets.shape[1] <= max(256, len(basis) // 4):
@@ -53,5 +53,5 @@ class DualRidge:
         return estimates
 
     def alpha(self, X: Any) -> Floats:
-        solver = self.solver or Solver(lambda: self.basis.gram(None), self.ridge)
+        solver = self.solver or Factorization(lambda: self.basis.gram(None), self.ridge)
         return solver(self.basis(X).T).T

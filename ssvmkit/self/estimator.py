@@ -11,9 +11,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from ssvmkit._gram import Kernel, blocks, dense, threads_for
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import (
+from ssvmkit._utils.kernels import Kernel, blocks, dense, threads_for
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import (
     Floats,
     Seed,
     check_flag,
@@ -30,7 +30,7 @@ from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import check_grid
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import PrimalRidge
-from ssvmkit.self.training import Training
+from ssvmkit.self.ridge_fit import RidgeFit
 
 
 class SELF(BaseEstimator):
@@ -108,9 +108,9 @@ class SELF(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose gamma and lam if they are not given, and fit the regression."""
-        return self._fit(lambda model: Training(model, X, y, sample_weight))
+        return self._fit(lambda model: RidgeFit(model, X, y, sample_weight))
 
-    def _fit(self, prepare: Callable[["SELF"], Training]) -> Self:
+    def _fit(self, prepare: Callable[["SELF"], RidgeFit]) -> Self:
         gammas: list[Any] | None = check_grid("gamma", self.gamma)
         lams = check_grid("lam", self.lam)
         self._check_options()

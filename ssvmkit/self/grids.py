@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances
 from sklearn.utils.extmath import row_norms
 
-from ssvmkit._gram import Kernel
-from ssvmkit._sparse import short_indices
-from ssvmkit._validation import Floats, Ints, check_positive, is_auto
+from ssvmkit._utils.kernels import Kernel
+from ssvmkit._utils.sparse import short_indices
+from ssvmkit._utils.validation import Floats, Ints, check_positive, is_auto
 
 PROBE_ROWS = 100
 NEIGHBOUR = 5

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
-from ssvmkit._gram import Kernel, blocks, dense
-from ssvmkit._validation import (
+from ssvmkit._utils.kernels import Kernel, blocks, dense
+from ssvmkit._utils.validation import (
     as_examples,
     as_table,
     check_scale,

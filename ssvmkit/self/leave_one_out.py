@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.utils.extmath import safe_sparse_dot
 
-from ssvmkit._gram import dense
-from ssvmkit._validation import Floats
+from ssvmkit._utils.kernels import dense
+from ssvmkit._utils.validation import Floats
 
 RANK_TOLERANCE = 1e-14
 ROUNDING = 1e-13

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from ssvmkit._gram import Basis, blocks, dense, take
-from ssvmkit._validation import Floats, Ints
-from ssvmkit.self.solver import EPSILON, Solver
+from ssvmkit._utils.kernels import Basis, blocks, dense, take
+from ssvmkit._utils.validation import Floats, Ints
+from ssvmkit.self.factorization import EPSILON, Factorization
 
 # The rounding error that the normal equations may carry, relative to their smallest eigenvalue.
 ROUNDING_SHARE = 1e-5
@@ -129,7 +129,7 @@ class PrimalRidge:
         self.width = features.width
         self.mean = sums.target_sums / sums.total_weight
         after = features.after
-        self.solver = Solver(
+        self.solver = Factorization(
             sums.products.copy if after is None else lambda: after.T @ sums.products @ after,
             lam * sums.total_weight,
         )

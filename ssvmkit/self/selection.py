@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._gram import blocks
-from ssvmkit._validation import Floats
+from ssvmkit._utils.kernels import blocks
+from ssvmkit._utils.validation import Floats
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.self.leave_one_out import LeaveOneOut, Spectrum
 

@@ -13,8 +13,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from ssvmkit._threads import blas_threads, thread_count
-from ssvmkit._validation import (
+from ssvmkit._utils.threads import blas_threads, thread_count
+from ssvmkit._utils.validation import (
     Floats,
     Seed,
     check_flag,
@@ -25,9 +25,9 @@ from ssvmkit._validation import (
 )
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.fitting import checked_data
-from ssvmkit.svm.choice import check_solver
 from ssvmkit.svm.run import Log, Run
-from ssvmkit.svm.training import Training, example_weights
+from ssvmkit.svm.solvers.choice import check_solver
+from ssvmkit.svm.training_set import TrainingSet, example_weights
 
 
 class BaseSSVM(BaseEstimator):
@@ -54,7 +54,7 @@ class BaseSSVM(BaseEstimator):
         """
         self._check_params()
         log = Log()
-        training = Training(self.problem, X, y, sample_weight, thread_count(self.n_jobs))
+        training = TrainingSet(self.problem, X, y, sample_weight, thread_count(self.n_jobs))
         self._fit(training, log)
         return self
 
@@ -95,7 +95,7 @@ class BaseSSVM(BaseEstimator):
             self.problem.update_tags(tags)
         return tags
 
-    def _descend(self, training: Training, C: float, rng: np.random.Generator, log: Log) -> None:
+    def _descend(self, training: TrainingSet, C: float, rng: np.random.Generator, log: Log) -> None:
         """Minimise the objective, entering each start in the log."""
         raise NotImplementedError
 
@@ -107,7 +107,7 @@ class BaseSSVM(BaseEstimator):
         check_flag("warm_start", self.warm_start)
         check_solver(self.solver)
 
-    def _fit(self, training: Training, log: Log) -> Run:
+    def _fit(self, training: TrainingSet, log: Log) -> Run:
         C = check_positive("C", training.auto_C() if is_auto(self.C) else self.C)
         rng = make_rng(self.random_state)
         try:
@@ -142,7 +142,7 @@ class BaseSSVM(BaseEstimator):
             )
         return best
 
-    def _keep(self, best: Run, training: Training, C: float) -> None:
+    def _keep(self, best: Run, training: TrainingSet, C: float) -> None:
         self.problem_: Problem = training.problem
         self.C_ = C
         self.coef_: Floats = best.w

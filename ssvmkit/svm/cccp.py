@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssvmkit._validation import Floats
+from ssvmkit._utils.validation import Floats
 from ssvmkit.svm.risk import Risk
-from ssvmkit.svm.solver import Progress, Solver
+from ssvmkit.svm.solvers.base import Progress, Solver
 
 MAX_SOLVER_ITERATIONS = 10_000
 # While the latent values still change, a precise solve is wasted. A round may end as soon as it

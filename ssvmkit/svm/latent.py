@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from ssvmkit._threads import blas_threads, thread_count
-from ssvmkit._validation import Floats, Seed, check_integer, is_auto
+from ssvmkit._utils.threads import blas_threads, thread_count
+from ssvmkit._utils.validation import Floats, Seed, check_integer, is_auto
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM, checked_start
 from ssvmkit.svm.cccp import cccp
 from ssvmkit.svm.run import Log, Run
-from ssvmkit.svm.training import Training
+from ssvmkit.svm.training_set import TrainingSet
 
 # How many failed starts are replaced by new ones.
 SPARE_STARTS = 5
@@ -91,7 +91,7 @@ class LatentSSVM(BaseSSVM):
         if not is_auto(self.n_init):
             check_integer("n_init", self.n_init)
 
-    def _descend(self, training: Training, C: float, rng: np.random.Generator, log: Log) -> None:
+    def _descend(self, training: TrainingSet, C: float, rng: np.random.Generator, log: Log) -> None:
         if (warm := self._warm_weights(training.problem)) is not None:
             self._run(training, C, warm, rng, log, resume=True)
             return
@@ -111,7 +111,7 @@ class LatentSSVM(BaseSSVM):
 
     def _run(
         self,
-        training: Training,
+        training: TrainingSet,
         C: float,
         start: Floats | None,
         rng: np.random.Generator,
@@ -128,7 +128,7 @@ class LatentSSVM(BaseSSVM):
         run.failed = training.is_trivial(run.w)
 
 
-def _starts(training: Training, rng: np.random.Generator) -> Iterator[Floats | None]:
+def _starts(training: TrainingSet, rng: np.random.Generator) -> Iterator[Floats | None]:
     """Yield weights to start from, or None to start from initial latent values."""
     problem, given = training.problem, False
     for w in problem.initial_weights(training.X, training.y, training.sample_weight, rng):
@@ -145,6 +145,6 @@ def _run_elsewhere(
     log = Log()
     with blas_threads(1):
         problem, X, y, sample_weight = recipe
-        training = Training(problem, X, y, sample_weight, thread_count(model.n_jobs))
+        training = TrainingSet(problem, X, y, sample_weight, thread_count(model.n_jobs))
         model._run(training, C, start, rng, log)
     return log.runs[0]

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.base import clone
 
-from ssvmkit._threads import thread_count
-from ssvmkit._validation import check_positive
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import check_positive
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.run import Log
-from ssvmkit.svm.training import Training
+from ssvmkit.svm.training_set import TrainingSet
 
 SVM = TypeVar("SVM", bound=BaseSSVM)
 
@@ -41,7 +41,7 @@ def regularization_path(
         raise ValueError(f"Cs must be a list of at least one number, got {Cs!r}")
     walker = clone(model)
     walker._check_params()
-    training = Training(walker.problem, X, y, sample_weight, thread_count(walker.n_jobs))
+    training = TrainingSet(walker.problem, X, y, sample_weight, thread_count(walker.n_jobs))
     fitted: dict[int, SVM] = {}
     for index in np.argsort(Cs).tolist():
         walker.C = Cs[index]

@@ -4,9 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._validation import Floats
+from ssvmkit._utils.validation import Floats
 from ssvmkit.problems.base import Problem
-from ssvmkit.problems.features import add_feature, checked_feature, checked_loss, require_finite
+from ssvmkit.problems.inputs.joint_features import (
+    add_feature,
+    checked_feature,
+    checked_loss,
+    require_finite,
+)
 from ssvmkit.svm.risk import Cut
 
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ssvmkit._ext.passes import Passes
-from ssvmkit._validation import Floats
+from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._utils.validation import Floats
 from ssvmkit.problems.compiled import CompiledProblem
 
 

@@ -6,8 +6,8 @@ import time
 import numpy as np
 from tqdm import tqdm
 
-from ssvmkit._validation import Floats
-from ssvmkit.svm.solver import Progress
+from ssvmkit._utils.validation import Floats
+from ssvmkit.svm.solvers.base import Progress
 
 
 class Run:

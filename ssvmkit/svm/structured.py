@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 
-from ssvmkit._validation import Seed
+from ssvmkit._utils.validation import Seed
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.run import Log
-from ssvmkit.svm.training import Training
+from ssvmkit.svm.training_set import TrainingSet
 
 
 class StructuredSVM(BaseSSVM):
@@ -67,7 +67,7 @@ class StructuredSVM(BaseSSVM):
         if isinstance(self.problem, Problem) and self.problem.has_latents:
             raise TypeError(f"{type(self.problem).__name__} has latent variables: use LatentSSVM")
 
-    def _descend(self, training: Training, C: float, rng: np.random.Generator, log: Log) -> None:
+    def _descend(self, training: TrainingSet, C: float, rng: np.random.Generator, log: Log) -> None:
         w = self._warm_weights(training.problem)
         run = log.start(np.zeros(training.risk.n_weights) if w is None else w)
         solver = training.solver(self.solver, C, rng, resume=w is not None)

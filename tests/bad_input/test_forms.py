@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from ssvmkit._validation import object_array
+from ssvmkit._utils.validation import object_array
 from tests.bad_input.cases import (
     N,
     assert_same,

@@ -8,7 +8,8 @@ import psutil
 import pytest
 from scipy import sparse
 
-from ssvmkit import SELF, LatentSSVM, StructuredSVM, _memory, losses, problems
+from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, problems
+from ssvmkit._utils import memory
 from tests.bad_input.cases import ROWS, having, with_features
 
 FREE = 2**26
@@ -90,9 +91,9 @@ def test_the_limit_of_a_container_or_batch_job_counts(tmp_path, monkeypatch):
     (tmp_path / "job/step").mkdir(parents=True)
     (tmp_path / "membership").write_text("1:cpu:/other\n0::/job/step\n")
     (tmp_path / "job/step/memory.max").write_text("max\n")
-    monkeypatch.setattr(_memory, "MEMBERSHIP", tmp_path / "membership")
-    monkeypatch.setattr(_memory, "CONTROL_GROUPS", tmp_path)
-    assert _memory.free_memory() == FREE
+    monkeypatch.setattr(memory, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(memory, "CONTROL_GROUPS", tmp_path)
+    assert memory.free_memory() == FREE
     (tmp_path / "job/memory.max").write_text("5000\n")
     (tmp_path / "job/memory.stat").write_text("anon 1000\nfile 3000\nanon_thp 500\n")
-    assert _memory.free_memory() == 4000
+    assert memory.free_memory() == 4000

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from ssvmkit._threads import blas_threads, thread_count
+from ssvmkit._utils.threads import blas_threads, thread_count
 from tests.bad_input.cases import CASES, assert_same, having
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")

@@ -7,7 +7,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import rand_score
 
 from ssvmkit import StructuredSVM, datasets, losses
-from ssvmkit._ext.clustering import cluster_rows
+from ssvmkit._ext.argmax.partition import cluster_rows
 from ssvmkit.losses import partitions
 from ssvmkit.problems import CorrelationClustering, Pairs
 from tests.coreference.enumeration import all_partitions, together

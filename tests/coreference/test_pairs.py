@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ssvmkit import LatentSSVM, check_problem, datasets, metrics
 from ssvmkit.problems import CorrelationClustering, Pairs, SpanningForest
-from ssvmkit.problems.pairs import PairStack
+from ssvmkit.problems.clustering.pairs import PairStack
 
 both = pytest.mark.parametrize("problem", [SpanningForest(), CorrelationClustering()], ids=repr)
 
@@ -141,7 +141,7 @@ def with_column(index):
 def test_bad_values_at_prediction_are_refused_even_under_zero_weights(method, x):
     model = LatentSSVM(SpanningForest()).fit(*indicators())
     model.coef_[:] = 0
-    with pytest.raises(ValueError, match="example 1: .*row 1"):
+    with pytest.raises(ValueError, match=r"example 1: .*row 1"):
         getattr(model, method)([np.ones((1, 5)), x])
 
 

@@ -8,10 +8,10 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from ssvmkit import losses
-from ssvmkit._ext.chi_squared import chi_squared_table
-from ssvmkit._ext.location import cauchy_curvatures
-from ssvmkit._ext.sorting import rank_items
-from ssvmkit._gram import weighted_sums
+from ssvmkit._ext.argmax.sorting import rank_items
+from ssvmkit._ext.decoders.chi_squared import chi_squared_table
+from ssvmkit._ext.decoders.location import cauchy_curvatures
+from ssvmkit._utils.kernels import weighted_sums
 from tests.decoding import assert_decoder_is_exact, decoded_risks, signed_weights
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssvmkit._ext.dna import Sequences
-from ssvmkit._ext.window_scan import INSTRUCTION_SETS
+from ssvmkit._ext.argmax.window_scan import INSTRUCTION_SETS
+from ssvmkit._ext.dna.sequences import Sequences
 from ssvmkit.problems import Motif
 from tests.motif.reference import reverse_complement, window_scores
 

@@ -48,7 +48,7 @@ def test_other_code_is_run_again(tmp_path, monkeypatch, part):
 
 
 def test_the_digests_follow_the_files(tmp_path, monkeypatch):
-    kernel = next(provenance.TOOLKIT.rglob("_ext/parallel.*.[sp][oy]*"))
+    kernel = next(provenance.TOOLKIT.rglob("runtime/parallel.*.[sp][oy]*"))
     shutil.copy(kernel, tmp_path)
     (tmp_path / "module.py").write_text("x = 1")
     monkeypatch.setattr(provenance, "TOOLKIT", tmp_path)

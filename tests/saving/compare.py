@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from ssvmkit.self.solver import Solver
+from ssvmkit.self.factorization import Factorization
 
 
 def assert_same(a, b, where="model"):
@@ -31,7 +31,7 @@ def assert_same(a, b, where="model"):
         assert len(a) == len(b), where
         for index, pair in enumerate(zip(a, b, strict=True)):
             assert_same(*pair, f"{where}[{index}]")
-    elif isinstance(a, Solver) and a.is_cholesky and b.is_cholesky:
+    elif isinstance(a, Factorization) and a.is_cholesky and b.is_cholesky:
         assert_same(np.triu(a.matrix), np.triu(b.matrix), where)  # the rest is unused
     elif hasattr(a, "__dict__"):
         assert_same(vars(a), vars(b), where)

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 
 from ssvmkit import SELF, LatentSSVM, StructuredSVM, load, losses, problems, save
 from ssvmkit.saving import files
-from ssvmkit.saving.values import Encoder, decode
+from ssvmkit.saving.values import Encoder, from_json
 from tests.saving.compare import assert_same
 from tests.saving.samples import CLASSES, MARKS, NUMBERS, SAMPLES, X, answers, fitted, noise, pick
 
@@ -105,7 +105,7 @@ tables = arrays.arrays(arrays.scalar_dtypes().map(lambda kind: kind.newbyteorder
 )
 def test_plain_values_come_back(value):
     encoder = Encoder()
-    assert_same(decode(encoder.value(value), encoder.arrays.__getitem__), value)
+    assert_same(from_json(encoder.value(value), encoder.arrays.__getitem__), value)
 
 
 @pytest.mark.parametrize("bits", ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"])

@@ -9,7 +9,8 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 
-from ssvmkit import SELF, _gram
+from ssvmkit import SELF
+from ssvmkit._utils import kernels
 from ssvmkit.losses import Absolute, Cauchy, Hellinger, Squared, ZeroOne
 from ssvmkit.self.primal import NormalEquations
 
@@ -133,7 +134,7 @@ def test_block_size_and_threads_change_nothing(monkeypatch, options, loss):
     Y = X[:60] / X[:60].sum(axis=1, keepdims=True)
     model = SELF(loss, gamma=[1, 3], lam=[1e-2, 1e-4], n_jobs=1, **options)
     expected, results = model.fit(X[:60], Y).predict(X_NEW), model.cv_results_
-    monkeypatch.setattr(_gram, "BLOCK_ENTRIES", 200)
+    monkeypatch.setattr(kernels, "BLOCK_ENTRIES", 200)
     assert_allclose(model.set_params(n_jobs=2).fit(X[:60], Y).predict(X_NEW), expected, atol=1e-10)
     assert_allclose(model.cv_results_["mean_loss"], results["mean_loss"])
 

@@ -5,26 +5,26 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
-from ssvmkit.svm import choice
-from ssvmkit.svm.training import Training
+from ssvmkit.svm.solvers import choice
+from ssvmkit.svm.training_set import TrainingSet
 from tests.svm.toys import Classes, make_classes, objective
 
 
 def chosen(problem, X, y):
-    risk = Training(problem, X, y, None, 1).risk
+    risk = TrainingSet(problem, X, y, None, 1).risk
     return type(choice.make_solver("auto", risk, 1.0, np.random.default_rng(0))).__name__
 
 
 def unscaled():
     X, y = load_breast_cancer(return_X_y=True)
     X = np.hstack([X, X, X])
-    assert chosen(problems.Multiclass(), X, y) == "Relay"
+    assert chosen(problems.Multiclass(), X, y) == "Alternating"
     return X, y
 
 
 def test_auto_goes_by_the_weights_per_part():
     assert chosen(problems.Multiclass(), *make_classes(30, 4)) == "CuttingPlane"
-    assert chosen(problems.Multiclass(), *make_classes(30, 40)) == "Relay"
+    assert chosen(problems.Multiclass(), *make_classes(30, 40)) == "Alternating"
     long_chains = datasets.make_chains(3, 100, 3, 40, random_state=0)
     assert chosen(problems.Chain(), *long_chains) == "CuttingPlane"
     wide = sparse.eye_array(30, 50_000)
@@ -32,7 +32,7 @@ def test_auto_goes_by_the_weights_per_part():
 
 
 def test_auto_does_not_cache_too_many_python_features(monkeypatch):
-    assert chosen(Classes(), *make_classes(30, 40)) == "Relay"
+    assert chosen(Classes(), *make_classes(30, 40)) == "Alternating"
     monkeypatch.setattr(choice, "MAX_CACHED_VALUES", 30 * 40 - 1)
     assert chosen(Classes(), *make_classes(30, 40)) == "CuttingPlane"
 
@@ -47,7 +47,7 @@ def test_auto_converges_on_unscaled_features_where_frank_wolfe_crawls():
         model.set_params(solver="frank-wolfe").fit(X[::6], y[::6])
 
 
-def test_both_solvers_of_a_relay_follow_the_latent_values():
+def test_both_alternating_solvers_follow_the_latent_values():
     X, y = unscaled()
     X, y = X[::3], y[::3]
     model = LatentSSVM(problems.LatentMulticlass(2), C=0.01, solver="auto", random_state=0)

@@ -7,9 +7,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import StructuredSVM
 from ssvmkit.problems import Multiclass
-from ssvmkit.svm import bundle
-from ssvmkit.svm.cutting_plane import CuttingPlane
-from ssvmkit.svm.training import Training
+from ssvmkit.svm.solvers import bundle
+from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
+from ssvmkit.svm.training_set import TrainingSet
 from tests.svm.toys import Classes, full_qp, make_classes, objective
 
 
@@ -53,7 +53,7 @@ def test_it_converges_at_extreme_scales(C, scale, spread):
 @pytest.mark.parametrize(("C", "scale"), [(0.01, 1), (1, 1), (30, 1), (1, np.logspace(-1, 1, 4))])
 def test_warm_multipliers_reach_the_same_optimum(C, scale):
     X, y = make_classes()
-    risk = Training(Multiclass(), X * scale, y, None, 1).risk
+    risk = TrainingSet(Multiclass(), X * scale, y, None, 1).risk
     steps = CuttingPlane(risk, C, warm=True).iterate(np.zeros(12), 1e-6)
     last = next(progress for progress in steps if progress.gap <= 1e-6)
     optimum = full_qp(Classes(), X * scale, y, C)

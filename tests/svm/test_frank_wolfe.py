@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
-from ssvmkit.svm.frank_wolfe import FrankWolfe
-from ssvmkit.svm.training import Training
+from ssvmkit.svm.solvers.frank_wolfe import FrankWolfe
+from ssvmkit.svm.training_set import TrainingSet
 from tests.svm.toys import Bags, Classes, full_qp, make_bags, make_classes, objective
 
 
@@ -211,7 +211,7 @@ def test_memory_is_not_examples_times_weights():
     ],
 )
 def test_the_multipliers_stay_feasible_when_C_changes(problem, X, y):
-    risk = Training(problem, X, y, None, 1).risk
+    risk = TrainingSet(problem, X, y, None, 1).risk
     solver, w = FrankWolfe(risk, 1.0, np.random.default_rng(0)), np.zeros(risk.n_weights)
     for C in 0.1, 0.5, 0.01:
         solver.set_C(C)

@@ -1,0 +1,105 @@
+"""Viterbi's algorithm, and the oracle of a chain."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+from ssvmkit._ext.scorers.labelling cimport LabellingOracle
+from ssvmkit._ext.runtime.label_simd cimport add_best, best_label, top_label
+from ssvmkit._ext.sink cimport Sink, sink_entry
+
+import heapq
+
+import numpy as np
+
+
+cdef void viterbi(
+    Py_ssize_t length, Py_ssize_t n, const double* scores, const double* transitions,
+    double* best, int32_t* path,
+) noexcept nogil:
+    """Write the best path. best[t, a] becomes the best score of a prefix that ends in a at t."""
+    cdef Py_ssize_t t
+    if length == 0:
+        return
+    memcpy(best, scores, n * sizeof(double))
+    for t in range(1, length):
+        add_best(n, best + (t - 1) * n, transitions, scores + t * n, best + t * n)
+    path[length - 1] = top_label(n, best + (length - 1) * n)
+    _trace_back(length - 1, n, best, transitions, path)
+
+
+cdef inline void _trace_back(
+    Py_ssize_t end, Py_ssize_t n, const double* best, const double* transitions, int32_t* path
+) noexcept nogil:
+    """Write the best prefix before path[end]. Searching again beats storing all predecessors."""
+    cdef Py_ssize_t t
+    for t in range(end - 1, -1, -1):
+        path[t] = best_label(n, best + t * n, transitions + path[t + 1], n)
+
+
+@cython.final
+cdef class ChainOracle(LabellingOracle):
+    def __init__(self, tokens, sizes, state_labels, truth):
+        n = len(state_labels)
+        super().__init__(tokens, sizes, state_labels, truth, n * n)
+        self.scratch_bytes += 8 * n * self.longest_code
+
+    cdef void search(
+        self, Py_ssize_t i, const double* w, double* scores, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t length = self.starts[i + 1] - self.starts[i]
+        viterbi(length, self.n_states, scores, w + self.pair_offset, <double*>scratch, code)
+
+    def k_best(self, const double[::1] w, Py_ssize_t k):
+        """Return the first example's k best paths and their scores. It must have k paths.
+
+        Every path but the best is an earlier one with a detour: one state is changed, and the
+        best prefix is put before it. Detours of a detour lie further left, so none repeats.
+        """
+        cdef Py_ssize_t rank, parent, t, a, end, n = self.n_states, length = self.starts[1]
+        found, totals = np.zeros((k, length), dtype=np.int32), np.zeros(k)
+        if length == 0:
+            return found, totals
+        cdef int32_t[:, ::1] paths = found
+        cdef double[:, ::1] scores = np.empty((length, n)), best = np.empty((length, n))
+        cdef const double* transitions = &w[self.pair_offset]
+        cdef double cost, regret, worst_kept = INFINITY
+        self.score_nodes(0, &w[0], &scores[0, 0])
+        viterbi(length, n, &scores[0, 0], transitions, &best[0, 0], &paths[0, 0])
+        if not np.isfinite(best).all():
+            raise ValueError("the scores overflow: scale the features down")
+        detours = []  # a heap of (minus the score, the path, where, the new state)
+        cost, end = -best[length - 1, paths[0, length - 1]], length
+        for rank in range(k):
+            if rank:
+                cost, parent, end, a = heapq.heappop(detours)
+                paths[rank, :] = paths[parent, :]
+                paths[rank, end] = a
+                _trace_back(end, n, &best[0, 0], transitions, &paths[rank, 0])
+            totals[rank] = -cost
+            for t in range(end):
+                for a in range(n):
+                    regret = best[t, paths[rank, t]] - best[t, a]
+                    if t + 1 < length:
+                        regret += transitions[paths[rank, t] * n + paths[rank, t + 1]]
+                        regret -= transitions[a * n + paths[rank, t + 1]]
+                    if a != paths[rank, t] and not cost + regret > worst_kept:
+                        heapq.heappush(detours, (cost + max(regret, 0.0), rank, t, a))
+                if len(detours) > 2 * k:
+                    detours = sorted(detours)[:k]
+                    worst_kept = detours[k - 1][0]
+            PyErr_CheckSignals()
+        return found, totals
+
+    cdef void list_pairs(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
+    ) noexcept nogil:
+        cdef Py_ssize_t t, n = self.n_states
+        for t in range(1, self.starts[i + 1] - self.starts[i]):
+            if other != NULL:
+                if code[t - 1] == other[t - 1] and code[t] == other[t]:
+                    continue
+                sink_entry(sink, self.pair_offset + other[t - 1] * n + other[t], -scale)
+            sink_entry(sink, self.pair_offset + code[t - 1] * n + code[t], scale)

@@ -1,0 +1,307 @@
+"""Correlation clustering by greedy merging, then moves of single items."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
+
+from ssvmkit._ext.runtime.parallel cimport Job
+from ssvmkit._ext.simd cimport dense_add
+
+import numpy as np
+
+cdef enum:
+    MAX_LEVELS = 32
+    # Searches settle well before these limits, which keep the worst case quadratic.
+    MAX_ROUNDS = 4
+    MAX_SWEEPS = 16
+    # Few items are cheap to search, and get this many trials, divided by n^2.
+    TRIAL_BUDGET = 2048
+    FEW_SCORES = 1 << 17  # too few to be worth waking threads
+
+# The gain of merging each two clusters, under a quadtree of maxima (Eppstein, "Fast hierarchical
+# clustering and other applications of dynamic closest pairs", 2000). A merge changes two rows and
+# columns, so the tree is repaired in n + n/2 + n/4 + ... steps, and its top is the best merge.
+cdef struct Gains:
+    int n_levels
+    Py_ssize_t sides[MAX_LEVELS]  # even, so that each cell has four children
+    double* levels[MAX_LEVELS]
+
+cdef struct Search:
+    Py_ssize_t n, n_clusters
+    Py_ssize_t first_item  # where each sweep of moves begins
+    const double* scores
+    int32_t* clusters
+    int32_t* sizes
+    int32_t* names  # for renumbering
+    double* affinity  # [cluster, item]: the item's scores with its members. The gains come next.
+
+
+cdef inline Py_ssize_t _even(Py_ssize_t n) noexcept nogil:
+    return max(2, n + n % 2)
+
+
+cdef Py_ssize_t _lay_out(Gains* gains, Py_ssize_t n, double* memory) noexcept nogil:
+    """Place the levels for n clusters, unless `memory` is NULL. Return their number of cells."""
+    cdef Py_ssize_t side = _even(n), n_cells = 0
+    gains.n_levels = 0
+    while True:
+        gains.sides[gains.n_levels] = side
+        if memory != NULL:
+            gains.levels[gains.n_levels] = memory + n_cells
+        gains.n_levels += 1
+        n_cells += side * side
+        if side == 2:
+            return n_cells
+        side = _even(side // 2)
+
+
+cdef Py_ssize_t clustering_scratch_bytes(Py_ssize_t n) noexcept nogil:
+    cdef Gains gains
+    return 8 * (2 * n + n * n + _lay_out(&gains, n, NULL))
+
+
+cdef inline double _larger(double a, double b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline void _pool_row(Gains* gains, int level, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t k, below = gains.sides[level - 1]
+    cdef const double* upper = gains.levels[level - 1] + 2 * row * below
+    cdef const double* lower = upper + below
+    cdef double* cells = gains.levels[level] + row * gains.sides[level]
+    for k in range(below // 2):
+        cells[k] = _larger(
+            _larger(upper[2 * k], lower[2 * k]), _larger(upper[2 * k + 1], lower[2 * k + 1])
+        )
+
+
+cdef inline void _mirror_row(Gains* gains, int level, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t k, side = gains.sides[level]
+    cdef double* cells = gains.levels[level]
+    for k in range(side):
+        cells[k * side + row] = cells[row * side + k]
+
+
+cdef double _best_merge(Gains* gains, Py_ssize_t* a, Py_ssize_t* b) noexcept nogil:
+    """Walk down to the greatest gain and return it, or return 0 if none is above 0."""
+    cdef Py_ssize_t row, column, top, left
+    cdef double best = 0, gain
+    cdef int level
+    a[0] = b[0] = 0
+    for level in range(gains.n_levels - 1, -1, -1):
+        top, left, best = 2 * a[0], 2 * b[0], 0
+        for row in range(top, top + 2):
+            for column in range(left, left + 2):
+                gain = gains.levels[level][row * gains.sides[level] + column]
+                if gain > best:
+                    best, a[0], b[0] = gain, row, column
+        if best == 0:
+            break
+    return best
+
+
+cdef Py_ssize_t _renumber(Search* s) noexcept nogil:
+    """Number the clusters in order of their first item, and count them."""
+    cdef Py_ssize_t item, n_clusters = 0
+    memset(s.names, 0xFF, s.n * sizeof(int32_t))
+    for item in range(s.n):
+        if s.names[s.clusters[item]] < 0:
+            s.names[s.clusters[item]] = n_clusters
+            n_clusters += 1
+        s.clusters[item] = s.names[s.clusters[item]]
+    return n_clusters
+
+
+cdef void _tabulate(Search* s) noexcept nogil:
+    """Work out the sizes and affinities from the clusters."""
+    cdef Py_ssize_t item, n = s.n
+    s.n_clusters = _renumber(s)
+    memset(s.sizes, 0, n * sizeof(int32_t))
+    memset(s.affinity, 0, s.n_clusters * n * sizeof(double))
+    for item in range(n):
+        s.sizes[s.clusters[item]] += 1
+        dense_add(s.affinity + s.clusters[item] * n, 1, s.scores + item * n, n)
+
+
+cdef bint _merge(Search* s) noexcept nogil:
+    """Merge the best two clusters for as long as that gains. Return whether any did."""
+    cdef Gains gains
+    cdef Py_ssize_t a, b, k, n = s.n
+    cdef double* cells = s.affinity + n * n
+    memset(cells, 0, _lay_out(&gains, s.n_clusters, cells) * sizeof(double))
+    cdef Py_ssize_t side = gains.sides[0]
+    cdef int level
+    cdef bint merged = False
+    for a in range(s.n_clusters):
+        for k in range(n):
+            cells[a * side + s.clusters[k]] += s.affinity[a * n + k]
+        cells[a * side + a] = -INFINITY
+        s.names[a] = a
+    for level in range(1, gains.n_levels):
+        for a in range(gains.sides[level - 1] // 2):
+            _pool_row(&gains, level, a)
+
+    while _best_merge(&gains, &a, &b) > 0:
+        a, b = min(a, b), max(a, b)
+        s.names[b], merged = a, True
+        for k in range(side):
+            cells[a * side + k] += cells[b * side + k]
+            cells[b * side + k] = -INFINITY
+        cells[a * side + a] = cells[a * side + b] = -INFINITY
+        for level in range(gains.n_levels):
+            if level:
+                _pool_row(&gains, level, a >> level)
+                _pool_row(&gains, level, b >> level)
+            _mirror_row(&gains, level, a >> level)
+            _mirror_row(&gains, level, b >> level)
+
+    if merged:
+        for a in range(s.n_clusters):
+            s.names[a] = s.names[s.names[a]]
+        for k in range(n):
+            s.clusters[k] = s.names[s.clusters[k]]
+        _tabulate(s)
+    return merged
+
+
+cdef bint _move(Search* s) noexcept nogil:
+    """Move each item in turn to its best cluster, or a new one. Return whether any moved."""
+    cdef Py_ssize_t step, item, cluster, home, best, n = s.n
+    cdef double most
+    cdef bint moved = False
+    for step in range(s.first_item, s.first_item + n):
+        item = step if step < n else step - n
+        best = home = s.clusters[item]
+        most = s.affinity[home * n + item]
+        for cluster in range(s.n_clusters):
+            if s.sizes[cluster] and s.affinity[cluster * n + item] > most:
+                best, most = cluster, s.affinity[cluster * n + item]
+        if most < 0 and s.sizes[home] > 1:
+            best = 0
+            while s.sizes[best]:
+                best += 1
+            s.n_clusters = max(s.n_clusters, best + 1)
+            memset(s.affinity + best * n, 0, n * sizeof(double))
+        if best != home:
+            dense_add(s.affinity + home * n, -1, s.scores + item * n, n)
+            dense_add(s.affinity + best * n, 1, s.scores + item * n, n)
+            s.sizes[home] -= 1
+            s.sizes[best] += 1
+            s.clusters[item], moved = best, True
+    return moved
+
+
+cdef double _improve(Search* s, bint merge_first) noexcept nogil:
+    """Move and merge until neither gains. Return twice the score of the clusters."""
+    cdef Py_ssize_t item, sweeps, turn
+    cdef double total = 0
+    _tabulate(s)
+    if merge_first:
+        _merge(s)
+    for turn in range(MAX_ROUNDS):
+        sweeps = 0
+        while sweeps < MAX_SWEEPS and _move(s):
+            sweeps += 1
+        if sweeps:
+            _tabulate(s)
+        elif turn or merge_first:
+            break
+        if not _merge(s):
+            break
+    for item in range(s.n):
+        total += s.affinity[s.clusters[item] * s.n + item]
+    return total
+
+
+cdef void best_clustering(
+    Py_ssize_t n, const double* scores, const int32_t* start, int32_t* clusters, void* scratch
+) noexcept nogil:
+    cdef int32_t* trial = <int32_t*>scratch
+    cdef double* affinity = <double*>scratch + 2 * n
+    cdef Search s = Search(n, 0, 0, scores, clusters, trial + n, trial + 2 * n, affinity)
+    cdef Py_ssize_t item, k, n_trials = min(n, max(1, TRIAL_BUDGET // (n * n + 1)))
+    for item in range(n):
+        clusters[item] = item
+    cdef double total, best = _improve(&s, True)
+    s.clusters = trial
+    for k in range(n_trials):
+        for item in range(n):
+            trial[item] = item if k or start == NULL else start[item]
+        s.first_item = k * n // n_trials
+        total = _improve(&s, False)
+        if total > best:
+            best = total
+            memcpy(clusters, trial, n * sizeof(int32_t))
+
+
+cdef double pair_errors(
+    Py_ssize_t n, const int32_t* truth, const int32_t* clusters, double wrong_link_cost,
+    int32_t* scratch,
+) noexcept nogil:
+    cdef int32_t* last = scratch  # with `previous`, a list of each cluster's items
+    cdef int32_t* previous = scratch + n
+    cdef int32_t* seen = scratch + 2 * n  # per true cluster
+    cdef int64_t true_pairs = 0, joined = 0, right = 0, size
+    cdef Py_ssize_t item, cluster
+    memset(last, 0xFF, n * sizeof(int32_t))
+    memset(seen, 0, n * sizeof(int32_t))
+    for item in range(n):
+        previous[item], last[clusters[item]] = last[clusters[item]], item
+        true_pairs += seen[truth[item]]
+        seen[truth[item]] += 1
+    for cluster in range(n):
+        item = last[cluster]
+        while item >= 0:
+            seen[truth[item]] = 0
+            item = previous[item]
+        item, size = last[cluster], 0
+        while item >= 0:
+            joined += size
+            right += seen[truth[item]]
+            seen[truth[item]] += 1
+            item, size = previous[item], size + 1
+    return true_pairs - right + wrong_link_cost * (joined - right)
+
+
+def count_pair_errors(
+    const int32_t[:, ::1] truth, const int32_t[:, ::1] clusters, double wrong_link_cost=1
+):
+    """Return `pair_errors` for each two rows of cluster numbers, which are below the row length."""
+    cdef Py_ssize_t row, n = truth.shape[1]
+    cdef double[::1] errors = np.zeros(truth.shape[0])
+    cdef int32_t[::1] scratch = np.empty(3 * n, dtype=np.int32)
+    with nogil:
+        for row in range(truth.shape[0] if n else 0):
+            errors[row] = pair_errors(
+                n, &truth[row, 0], &clusters[row, 0], wrong_link_cost, &scratch[0]
+            )
+    return np.asarray(errors)
+
+
+cdef class _Rows(Job):
+    cdef const double[:, ::1] scores
+    cdef const int32_t[:, ::1] starts
+    cdef int32_t[:, ::1] clusters
+
+    cdef void run(self, Py_ssize_t row, void* scratch) noexcept nogil:
+        cdef Py_ssize_t a, b, n = self.clusters.shape[1]
+        cdef const double* pair = &self.scores[row, 0]
+        cdef double* square = <double*>scratch
+        for a in range(n):
+            square[a * n + a] = 0
+            for b in range(a + 1, n):
+                square[a * n + b] = square[b * n + a] = pair[0]
+                pair += 1
+        cdef const int32_t* start = NULL
+        if self.starts is not None:
+            start = &self.starts[row, 0]
+        best_clustering(n, square, start, &self.clusters[row, 0], square + n * n)
+
+
+def cluster_rows(scores, Py_ssize_t n, starts=None, int n_threads=1):
+    """Cluster n items for each row of pair scores in pdist order, from its `starts` too."""
+    cdef _Rows job = _Rows(n_threads, 8 * n * n + clustering_scratch_bytes(n))
+    job.scores, job.starts = scores, starts
+    job.clusters = clusters = np.zeros((len(scores), n), dtype=np.int32)
+    job.run_all(len(scores) if n > 1 else 0, 1, scores.size < FEW_SCORES)
+    return clusters

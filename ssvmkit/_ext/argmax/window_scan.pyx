@@ -1,0 +1,233 @@
+"""The best window of a DNA sequence.
+
+A window scores the sum of its bases' column scores, minus the background scores of the k-mers
+that overlap it. All windows are first scored roughly, in 16-bit integers, many at a time. Only
+those within the rounding error of the top are scored again in float64, so the answer is exact.
+"""
+
+from libc.math cimport fabs, isfinite
+from libc.stdint cimport INT16_MIN, uintptr_t
+
+from ssvmkit._ext.dna.sequences cimport UNKNOWN, Kmer, kmer_before, next_kmer
+
+import os
+
+import numpy as np
+
+cdef extern from "argmax/window_scan.h" nogil:
+    int best_instruction_set() noexcept
+    int avx2_score(
+        const uint8_t*, int, int, int, const int16_t*, const int16_t*, int, int16_t*, int16_t*
+    ) noexcept
+    int avx512_score(
+        const uint8_t*, int, int, int, const int16_t*, const int16_t*, int, int16_t*
+    ) noexcept
+    int avx2_collect(const int16_t*, int, int, int16_t*) noexcept
+    int avx512_collect(const int16_t*, int, int, int16_t*) noexcept
+    void avx512_sum_background(const uint8_t*, int, int, const int16_t*, int16_t*) noexcept
+
+cdef enum:
+    PORTABLE, AVX2, AVX512
+
+cdef enum:
+    CHUNK = 2048  # windows scored at a time, so that the work stays in the first cache
+    ROUGH_RANGE = 29000  # leaves room in 16 bits for the rounding errors of the widest motif
+    BUFFER = CHUNK + 1152  # a chunk, the widest motif and whole vectors
+
+MAX_WIDTH = 1000
+MAX_KMER = 7
+INSTRUCTION_SETS = ("portable", "avx2", "avx512")[:best_instruction_set() + 1]
+
+
+cdef inline void* _aligned(void* address) noexcept nogil:
+    return <void*>((<uintptr_t>address + 63) & ~<uintptr_t>63)
+
+
+cdef inline int16_t _rounded(double value) noexcept nogil:
+    return <int16_t>(<int>(value + 32768.5) - 32768) if fabs(value) < 32000 else 0
+
+
+cdef class Scanner:
+    """Holds one set of scores. `kmer_classes` maps each k-mer to its background score."""
+
+    def __init__(self, int width, bint both, const int32_t[::1] kmer_classes):
+        chosen = os.environ.get("SSVMKIT_SIMD") or INSTRUCTION_SETS[best_instruction_set()]
+        if chosen not in INSTRUCTION_SETS:
+            raise ValueError(f"SSVMKIT_SIMD is {chosen!r}; this processor has {INSTRUCTION_SETS}")
+        self.instruction_set = INSTRUCTION_SETS.index(chosen)
+        self.width, self.both = width, both
+        self.k = len(kmer_classes).bit_length() // 2
+        self.span = width + self.k - 1 if self.k else 0
+        self.scratch_bytes = 3 * BUFFER * sizeof(int16_t) + 64
+        # Both hold the columns, then a score for each k-mer and a 0 for unknown ones.
+        cdef double[::1] exact = np.zeros(10 * (width + 1) + len(kmer_classes) + 1)
+        cdef int16_t[::1] rough = np.zeros(32 * (width + 1) + len(kmer_classes) + 96, np.int16)
+        self.arrays = exact, rough, kmer_classes
+        self.kmer_classes = &kmer_classes[0] if self.k else NULL
+        self.columns = &exact[0]
+        self.background = self.columns + 10 * (width + 1)
+        self.rough_columns = <int16_t*>_aligned(&rough[0])
+        self.rough_background = self.rough_columns + 32 * (width + 1)
+
+    cdef void set_scores(self, const double* columns, const double* background) noexcept nogil:
+        """Take (width, 4) column scores, and a score for each class of k-mer."""
+        cdef int j, base, width = self.width, n_kmers = 1 << 2 * self.k if self.k else 0
+        cdef double largest = 0, extent
+        for j in range(n_kmers):
+            self.background[j] = background[self.kmer_classes[j]]
+            largest = max(largest, fabs(self.background[j]))
+        extent = self.span * largest
+        for j in range(width):
+            largest = 0
+            for base in range(4):
+                # Laid out as [column][base][strand]. An unknown base scores 0.
+                self.columns[10 * j + 2 * base] = columns[4 * j + base]
+                self.columns[10 * j + 2 * base + 1] = columns[4 * (width - j) - 1 - base]
+                largest = max(largest, fabs(columns[4 * j + base]))
+            extent += largest
+        self.scale = ROUGH_RANGE / extent if extent > 1e-290 and isfinite(extent) else 0
+        for j in range(n_kmers):
+            self.rough_background[j] = _rounded(self.scale * self.background[j])
+        _fill_rough_columns(self, self.scale)
+
+    cdef Window best_window(
+        self, const uint8_t* bases, Py_ssize_t length, double floor, void* scratch
+    ) noexcept nogil:
+        """Ties go to the first start, then the forward strand. `bases` has gaps around it.
+
+        If no window scores above `floor`, the result is some window with the score `floor`.
+        """
+        cdef int16_t* keys = <int16_t*>_aligned(scratch)
+        cdef int16_t* sums = keys + BUFFER
+        cdef int16_t* scores = sums + BUFFER
+        cdef int16_t* found = keys
+        cdef Window best = Window(0 if length >= self.width else -1, floor)
+        cdef Py_ssize_t first = 0, n_windows = length - self.width + 1
+        # Each term is off by at most 1/2, in the best window and in its rival.
+        cdef int margin = self.width + self.span + 1
+        cdef int j, n, chunk_top, top = INT16_MIN
+        if fabs(floor * self.scale) < 32000:
+            top = <int>(floor * self.scale) - 1
+        while first < n_windows:
+            n = min(n_windows - first, <Py_ssize_t>CHUNK)
+            chunk_top = _score_roughly(self, bases + first, n, sums, keys, scores)
+            if chunk_top > top - margin:
+                top = max(top, chunk_top)
+                for j in range(_collect(self, scores, n, max(top - margin, INT16_MIN), found)):
+                    _score_exactly(self, bases, first + found[j], &best)
+            first += CHUNK
+        return best
+
+
+cdef void _fill_rough_columns(Scanner self, double scale) noexcept nogil:
+    """Round the columns into the tables that the instruction set looks up."""
+    cdef int16_t* table
+    cdef int16_t[5] left, right
+    cdef int j, strand, base, other
+    for strand in range(1 + self.both):
+        for j in range(self.width):
+            for base in range(UNKNOWN + 1):
+                left[base] = _rounded(scale * self.columns[10 * j + 2 * base + strand])
+            if self.instruction_set == AVX2:
+                table = self.rough_columns + 32 * j + 16 * strand
+                for base in range(UNKNOWN + 1):
+                    table[base] = table[8 + base] = left[base]
+            elif j % 2 == 0:
+                # Two columns make one table, of the 25 pairs of bases.
+                table = self.rough_columns + 32 * j + 32 * strand
+                for base in range(UNKNOWN + 1):
+                    right[base] = _rounded(scale * self.columns[10 * j + 10 + 2 * base + strand])
+                for other in range(UNKNOWN + 1):
+                    for base in range(UNKNOWN + 1):
+                        table[base + 5 * other] = left[base] + right[other]
+
+
+cdef inline int _score_roughly(
+    Scanner self, const uint8_t* bases, int n, int16_t* sums, int16_t* keys, int16_t* scores
+) noexcept nogil:
+    """Write the score of each of n windows, on its better strand. Return the highest."""
+    if self.instruction_set == AVX512 and 0 < self.k <= 4:
+        avx512_sum_background(
+            bases + 1 - self.k, n + self.span, self.k, self.rough_background, sums
+        )
+    elif self.k:
+        _sum_background(bases, n + self.span, self.k, self.rough_background, sums)
+    if self.instruction_set == AVX512:
+        return avx512_score(
+            bases, n, self.width, self.both, self.rough_columns, sums, self.span, scores
+        )
+    if self.instruction_set == AVX2:
+        return avx2_score(
+            bases, n, self.width, self.both, self.rough_columns, sums, self.span, keys, scores
+        )
+    return _portable_score(self, bases, n, sums, keys, scores)
+
+
+cdef inline void _sum_background(
+    const uint8_t* bases, int n, int k, const int16_t* table, int16_t* sums
+) noexcept nogil:
+    """sums[p] is the total of the k-mers that end before p. Only differences matter: it wraps."""
+    cdef Kmer kmer = kmer_before(bases, k)
+    cdef int16_t total = 0
+    cdef Py_ssize_t p
+    for p in range(n):
+        sums[p] = total
+        total = <int16_t>(total + table[next_kmer(&kmer, bases[p], k)])
+
+
+cdef int _portable_score(
+    Scanner self, const uint8_t* bases, int n, const int16_t* sums, int16_t* keys, int16_t* scores
+) noexcept nogil:
+    cdef Py_ssize_t p, j, n_pairs = (self.width + 1) // 2
+    cdef int forward, reverse, score, top = INT16_MIN
+    cdef const int16_t* entry
+    for p in range(n + self.width):
+        keys[p] = bases[p] + 5 * bases[p + 1]
+    for p in range(n):
+        forward = reverse = 0
+        for j in range(n_pairs):
+            entry = self.rough_columns + 64 * j + keys[p + 2 * j]
+            forward += entry[0]
+            reverse += entry[32]
+        score = max(forward, reverse) if self.both else forward
+        if self.span:
+            score += <int16_t>(sums[p] - sums[p + self.span])
+        scores[p] = score
+        top = max(top, score)
+    return top
+
+
+cdef inline int _collect(
+    Scanner self, const int16_t* scores, int n, int floor, int16_t* found
+) noexcept nogil:
+    """List the windows that score above the floor, in order. Return their number."""
+    if self.instruction_set == AVX512:
+        return avx512_collect(scores, n, floor, found)
+    if self.instruction_set == AVX2:
+        return avx2_collect(scores, n, floor, found)
+    cdef Py_ssize_t p, count = 0
+    for p in range(n):
+        found[count] = p
+        count += scores[p] > floor
+    return count
+
+
+cdef inline void _score_exactly(
+    Scanner self, const uint8_t* bases, Py_ssize_t start, Window* best
+) noexcept nogil:
+    cdef const uint8_t* window = bases + start
+    cdef double forward = 0, reverse = 0, background = 0
+    cdef const double* entry
+    cdef Py_ssize_t j
+    cdef int k = self.k
+    cdef Kmer kmer = kmer_before(window, k)
+    for j in range(self.width):
+        entry = self.columns + 10 * j + 2 * <Py_ssize_t>window[j]
+        forward += entry[0]
+        reverse += entry[1]
+    for j in range(self.span):
+        background += self.background[next_kmer(&kmer, window[j], k)]
+    cdef bint flipped = self.both & (reverse > forward)
+    cdef double score = (max(forward, reverse) if self.both else forward) - background
+    if score > best.score:
+        best[0] = Window(2 * start + flipped, score)

@@ -1,0 +1,1 @@
+"""DNA as the kernels read it: its coding, its k-mers and its shuffles."""

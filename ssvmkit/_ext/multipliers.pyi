@@ -1,8 +1,0 @@
-import numpy as np
-from numpy.typing import NDArray
-
-_Floats = NDArray[np.float64]
-
-def trade_multipliers(
-    gram: _Floats, losses: _Floats, multipliers: _Floats, C: float, accuracy: float
-) -> bool: ...

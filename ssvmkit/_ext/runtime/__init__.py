@@ -1,0 +1,1 @@
+"""Threads, and vector instructions chosen at run time."""

@@ -1,0 +1,1 @@
+"""One row of features in, and a class or a set of labels out."""

@@ -1,0 +1,218 @@
+"""Classification in which an example has any subset of the labels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.special import rel_entr
+from sklearn.utils import Tags
+
+from ssvmkit._ext.argmax.layout import Layout
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._ext.scorers.multilabel import MAX_EXACT_LABELS, MultilabelOracle
+from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._utils.edges import as_edges, check_edges
+from ssvmkit._utils.validation import (
+    Codes,
+    Floats,
+    as_examples,
+    check_flag,
+    check_option,
+    check_positive,
+    check_same_count,
+    is_auto,
+    require_memory,
+)
+from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.inputs.rows import as_row, check_rows, total_variance
+
+# A column is outsized if its values are this many times those of nine columns in ten.
+OUTSIZED = 3
+# Training on such data slows down as C rises.
+MAX_C_RAISE = 30
+
+
+class Multilabel(CompiledProblem):
+    """Multi-label classification, with a weight for pairs of labels (Finley and Joachims, 2008).
+
+    An example is a row of a dense or sparse X, and a row of 0 and 1 in y. The score is
+
+        sum_j y_j (w_j . x + constant b_j) + constant sum_(j, k) pair[jk, y_j, y_k]
+
+    and the loss is the number of wrong labels. Without edges, this is one linear SVM per label.
+
+    The argmax is exact without loops, and on any edges among up to 16 labels. Beyond that it
+    may use tabu search, and `gap_is_certified_` is False.
+
+    Args:
+        edges: None for independent labels; "tree" for the tree of greatest mutual information in
+            the training labels (Chow and Liu, 1968); "full" for all pairs; or an (n_edges, 2)
+            array of label indices.
+        fit_intercept: Whether each label has an intercept b_j. It is regularised like any weight.
+        constant: The feature value of intercepts and pairs. "auto" scales it to the features,
+            so that the predictions do not depend on their units.
+
+    Attributes:
+        n_labels_: The number of labels.
+        edges_: The pairs of labels that have weights.
+        constant_: The value of `constant` that was used.
+    """
+
+    def __init__(
+        self,
+        edges: str | ArrayLike | None = None,
+        *,
+        fit_intercept: bool = True,
+        constant: float | str = "auto",
+    ) -> None:
+        self.edges = edges
+        self.fit_intercept = fit_intercept
+        self.constant = constant
+
+    @property
+    def exact_argmax(self) -> bool:  # type: ignore[override]
+        return not getattr(self, "has_loops_", False) or self.n_labels_ <= MAX_EXACT_LABELS
+
+    def update_tags(self, tags: Tags) -> None:
+        tags.input_tags.sparse = True
+        tags.target_tags.multi_output, tags.target_tags.single_output = True, False
+
+    def check_inputs(self, X: Any) -> Any:
+        return check_rows(X, getattr(self, "n_features_in_", None))
+
+    def check_outputs(self, X: Any, y: Any) -> NDArray[Any]:
+        y = _as_indicators(y, getattr(self, "n_labels_", None))
+        check_same_count(X, y)
+        return y
+
+    def as_batch(self, x: Any) -> Any:
+        return as_row(x)
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.forget()
+        X = self.check_inputs(X)
+        y = self.check_outputs(X, y)
+        check_flag("fit_intercept", self.fit_intercept)
+        self.n_features_in_: int = X.shape[1]
+        self.n_labels_: int = y.shape[1]
+        self.label_dtype_ = y.dtype.name
+        self.edges_ = np.ascontiguousarray(self._choose_edges(y), dtype=np.int32)
+        self.has_loops_ = Layout(np.array([0, self.n_labels_]), self.edges_).has_loops
+        per_label = self.n_features_in_ + int(self.fit_intercept)
+        self.n_weights_ = self.n_labels_ * per_label + 4 * len(self.edges_)
+        n_bytes = 8 * (4 * self.n_weights_ + self.has_loops_ * self.n_labels_**2)
+        require_memory(n_bytes, "A weight per label and feature", "use fewer features or labels")
+        self.constant_ = self._choose_constant(X)
+
+    def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
+        """Return 1 over the total variance of the features, with outsized columns scaled down.
+
+        A few columns in large units would otherwise make C too small to learn from the rest.
+        """
+        variance = total_variance(X, sample_weight) or 1.0
+        damping = _column_damping(X, sample_weight)
+        if (damping == 1).all():
+            return 1 / variance
+        damped = X @ sparse.diags_array(damping) if sparse.issparse(X) else X * damping
+        return 1 / max(total_variance(damped, sample_weight), variance / MAX_C_RAISE)
+
+    def oracle(self, X: Any, y: Any = None) -> MultilabelOracle:
+        return MultilabelOracle(
+            Matrix(X), self.n_labels_, self.edges_, self.fit_intercept, self.constant_, y
+        )
+
+    def encode(self, x: Any, y: Any, h: Any) -> Codes:
+        return _as_indicators([y], self.n_labels_)[0].astype(np.int32)
+
+    def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
+        return code.astype(self.label_dtype_), None
+
+    def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
+        """Return the number of wrong labels."""
+        return float(np.count_nonzero(np.not_equal(*_as_indicators([y_true, y], None))))
+
+    def predict(self, w: Floats, X: Any, n_threads: int) -> NDArray[Any]:
+        codes = Passes(self.oracle(X), n_threads).argmax(w)
+        return codes.reshape(-1, self.n_labels_).astype(self.label_dtype_)
+
+    def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        n_wrong = np.count_nonzero(self.predict(w, X, n_threads) != y, axis=1)
+        return -float(np.average(n_wrong, weights=sample_weight))
+
+    def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
+        predicted = self.predict(w, X, n_threads)
+        return bool((predicted == predicted[0]).all() and (y != y[0]).any())
+
+    def _choose_constant(self, X: Any) -> float:
+        if not is_auto(self.constant):
+            return check_positive("constant", self.constant)
+        spread = np.sqrt(total_variance(X, np.ones(X.shape[0])) or 1.0)
+        # With many edges per label, their tables would outweigh the features and slow the solver.
+        mean_degree = 2 * len(self.edges_) / self.n_labels_
+        return float(spread / max(1, mean_degree / 4))
+
+    def _choose_edges(self, y: NDArray[Any]) -> NDArray[np.integer]:
+        n_labels = y.shape[1]
+        if self.edges is None:
+            return np.empty((0, 2), dtype=np.int32)
+        if isinstance(self.edges, str):
+            check_option("edges, unless it is an array,", self.edges, [None, "tree", "full"])
+            work = f"Looking at all the pairs of {n_labels:,} labels"
+            require_memory(80 * n_labels**2, work, "pass edges=None or a list of edges")
+            if self.edges == "tree":
+                return _chow_liu_tree(y)
+            return np.column_stack(np.triu_indices(n_labels, 1))
+        edges = as_edges(self.edges, "edges")
+        check_edges(edges, n_labels, "edges")
+        _, firsts = np.unique(np.sort(edges, axis=1), axis=0, return_index=True)
+        return edges[np.sort(firsts)]
+
+
+def _as_indicators(y: Any, n_labels: int | None) -> NDArray[Any]:
+    expected = "y must be a matrix of 0 and 1, with a column per label"
+    advice = "MultiLabelBinarizer makes one from sets of labels"
+    if sparse.issparse(y):
+        require_memory(16 * y.shape[0] * y.shape[1], "A dense copy of y", "use fewer labels")
+        y = as_examples("y", y).toarray()
+    try:
+        y = np.asarray(as_examples("y", y))
+        y = np.array(y.tolist()) if y.dtype == object else y
+    except ValueError as error:
+        raise ValueError(f"{expected}, but its rows differ in length. {advice}") from error
+    if y.ndim != 2 or not y.shape[1] or y.dtype.kind not in "biuf":
+        raise ValueError(f"{expected}, got shape {y.shape} and dtype {y.dtype}. {advice}")
+    if n_labels not in (None, y.shape[1]):
+        raise ValueError(f"y has {y.shape[1]} labels, but the model was fitted with {n_labels}")
+    if (bad := (y != 0) & (y != 1)).any():
+        i, j = np.argwhere(bad)[0]
+        raise ValueError(f"example {i}: {expected}, but label {j} is {y[i, j]}. {advice}")
+    return y
+
+
+def _column_damping(X: Any, sample_weight: Floats) -> Floats:
+    """Return the factor, at most 1, that makes each column no longer outsized."""
+    if sparse.issparse(X):
+        entries = np.repeat(sample_weight, np.diff(X.indptr))
+        columns, values = X.indices, X.data
+        totals = np.bincount(columns, entries * np.abs(values), X.shape[1])
+        counts = np.bincount(columns, entries * (values != 0), X.shape[1])
+    else:
+        totals, counts = sample_weight @ np.abs(X), sample_weight @ (X != 0)
+    damping, used = np.ones(X.shape[1]), totals > 0
+    if used.any():
+        sizes = totals[used] / counts[used]
+        damping[used] = np.minimum(1, OUTSIZED * np.quantile(sizes, 0.9) / sizes)
+    return damping
+
+
+def _chow_liu_tree(y: NDArray[Any]) -> NDArray[np.integer]:
+    on = y.astype(np.float64)
+    information = np.zeros((y.shape[1], y.shape[1]))
+    for first in on, 1 - on:
+        for second in on, 1 - on:
+            independent = np.outer(first.mean(axis=0), second.mean(axis=0))
+            information += rel_entr(first.T @ second / len(y), independent)
+    # The information is below 1, so every pair gets the positive length that SciPy needs.
+    return np.column_stack(minimum_spanning_tree(np.triu(1 - information, 1)).nonzero())

@@ -1,0 +1,106 @@
+"""What the two clustering problems share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._utils.partitions import agreement, as_clusters
+from ssvmkit._utils.validation import (
+    Codes,
+    Floats,
+    as_examples,
+    check_positive,
+    check_same_count,
+    check_scale,
+    object_array,
+)
+from ssvmkit.problems.clustering.pairs import PairStack
+from ssvmkit.problems.compiled import CompiledProblem
+
+
+class PairProblem(CompiledProblem):
+    """Clustering from features on pairs of items. An output has one cluster id per item."""
+
+    def __init__(self, wrong_link_cost: float = 1.0) -> None:
+        self.wrong_link_cost = wrong_link_cost
+
+    def check_inputs(self, X: Any) -> PairStack:
+        self._cost()
+        X = X if isinstance(X, PairStack) else PairStack(X)
+        if X.n_features != getattr(self, "n_features_in_", X.n_features):
+            raise ValueError(
+                f"X has {X.n_features} features, "
+                f"but the model was fitted with {self.n_features_in_}"
+            )
+        return X
+
+    def check_outputs(self, X: PairStack, y: Any) -> list[Codes]:
+        y = as_examples("y", y)
+        check_same_count(X, y)
+        return [
+            clusters_of(n_items, y[i], f"example {i}: y") for i, n_items in enumerate(X.n_items)
+        ]
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.forget()
+        self.n_features_in_: int = self.check_inputs(X).distinct.matrix.shape[1]
+        self.n_weights_ = self.n_features_in_
+
+    def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
+        return False
+
+    def decision_function(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
+        """Return the score of each pair, in the order of each example's feature rows."""
+        ends = np.cumsum([matrix.shape[0] for matrix in X.matrices])
+        return object_array(np.split(X.scores(w, n_threads), ends[:-1]))
+
+    def predict(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
+        # The code of either problem begins with the clusters.
+        oracle = self.oracle(X.scored(w, n_threads))
+        codes = Passes(oracle, n_threads).argmax(np.ones(1))
+        spans = zip(oracle.code_starts.tolist(), X.n_items, strict=False)
+        return object_array(codes[start : start + n].astype(np.intp) for start, n in spans)
+
+    def predict_latent(self, w: Floats, X: PairStack, y: Any, n_threads: int) -> NDArray[Any]:
+        return super().predict_latent(np.ones(1), X.scored(w, n_threads), y, n_threads)
+
+    def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        """Return the CoNLL mean: the mean F1 of MUC, B-cubed and CEAF-e over all the examples."""
+        predicted = [as_clusters(ids, "a prediction") for ids in self.predict(w, X, n_threads)]
+        return agreement(y, predicted, sample_weight)["conll"]
+
+    def _cost(self) -> float:
+        return check_positive("wrong_link_cost", self.wrong_link_cost)
+
+
+def clusters_of(n_items: int, ids: Any, name: str) -> Codes:
+    clusters = as_clusters(ids, name)
+    if len(clusters) != n_items:
+        raise ValueError(
+            f"{name} has {len(clusters)} cluster ids, but the example has {n_items} items"
+        )
+    return clusters
+
+
+def unit_C(X: PairStack, n_parts: list[int], sample_weight: Floats) -> float:
+    """Return 1 / (sqrt(parts) * mean |row|^2), of which `C="auto"` is a multiple.
+
+    So the model does not depend on the features' scale, and more data is regularised less.
+    """
+    return float((sample_weight @ n_parts or 1) ** -0.5) / _mean_square_norm(X, sample_weight)
+
+
+def _mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
+    """Return the weighted mean of |row|^2 over all pairs, or 1 if that is 0."""
+    matrix, rows, sizes, all_kinds = X.distinct
+    counts = np.concatenate(
+        [
+            weight * np.bincount(kinds, minlength=size)
+            for weight, kinds, size in zip(sample_weight, all_kinds, sizes, strict=True)
+        ]
+    )
+    total = counts @ rows.squared_lengths()
+    check_scale(matrix, total)
+    return float(total / counts.sum()) if total else 1.0

@@ -1,0 +1,60 @@
+"""Supervised correlation clustering: SVM-cluster (Finley and Joachims 2005)."""
+
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._ext.argmax.partition import count_pair_errors
+from ssvmkit._ext.scorers.clustering_oracle import ClusteringOracle
+from ssvmkit._utils.partitions import as_clusters
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import Codes, Floats, require_memory
+from ssvmkit.problems.clustering.base import PairProblem, clusters_of, unit_C
+from ssvmkit.problems.clustering.pairs import PairStack, count_items
+
+# Per thread and squared item: the scores, affinities, gains of merging and their quadtree.
+BYTES_PER_CELL = 27
+
+
+class CorrelationClustering(PairProblem):
+    """Clustering in which every pair inside a cluster has a say (Finley and Joachims 2005).
+
+    Psi is the sum of the features of all pairs that share a cluster. The loss counts pairs:
+
+        Delta = pairs wrongly apart + wrong_link_cost * pairs wrongly together
+
+    The argmax is NP-hard. It is approximated, in O(m^2) time and memory, by merging clusters
+    greedily and moving single items, so the duality gap of a fit certifies nothing.
+
+    x and y are as for `SpanningForest`. A pair that a `Pairs` leaves out scores 0, and still
+    counts in the loss. `score` is the CoNLL mean.
+
+    Args:
+        wrong_link_cost: What a pair wrongly together costs, where one wrongly apart costs 1.
+            Lower values give larger clusters.
+    """
+
+    exact_argmax = False
+
+    def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
+        return 60 * unit_C(X, [matrix.shape[0] for matrix in X.matrices], sample_weight)
+
+    def oracle(self, X: PairStack, y: Any = None) -> ClusteringOracle:
+        n_items = max(X.n_items)
+        require_memory(
+            BYTES_PER_CELL * n_items**2 * min(len(X), thread_count(-1)),
+            f"Correlation clustering of {n_items:,} items",
+            "use SpanningForest with Pairs, which needs memory only for the candidate links",
+        )
+        return ClusteringOracle(X, y, self._cost())
+
+    def encode(self, x: Any, y: Any, h: Any) -> Codes:
+        return clusters_of(count_items(x), y, "y")
+
+    def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
+        return code.astype(np.intp), None
+
+    def loss(self, y_true: Any, y: Any, h: Any) -> float:
+        truth = as_clusters(y_true, "y_true")
+        clusters = clusters_of(len(truth), y, "y")
+        return float(count_pair_errors(truth[None], clusters[None], self._cost())[0])

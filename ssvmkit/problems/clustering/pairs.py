@@ -1,0 +1,179 @@
+"""The input of the clustering problems: items, with features on all or some of their pairs."""
+
+import copy
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._ext.scorers.distinct import distinct_rows
+from ssvmkit._ext.scorers.row_scores import row_scores
+from ssvmkit._utils.edges import as_links
+from ssvmkit._utils.validation import Codes, Floats, as_examples, check_integer, require_memory
+from ssvmkit.problems.inputs.stacked import Stacked, as_matrix
+
+MAX_PAIRS = 2**31 - 1
+# Below this many rows, looking for repeats costs more than it saves.
+FEW_ROWS = 256
+
+
+@dataclass(eq=False)
+class Pairs:
+    """One example in which only some pairs of items may be linked.
+
+    It is checked when it is used, so that an error can name the example.
+
+    Attributes:
+        n_items: The number of items.
+        edges: The candidate links, of shape (k, 2): two different items, counted from 0. Each
+            pair comes once, in either order.
+        features: One row for each edge, dense or sparse.
+    """
+
+    n_items: int
+    edges: Any
+    features: Any
+
+
+class Distinct(NamedTuple):
+    """The distinct feature rows of each example, stacked."""
+
+    matrix: Any
+    rows: Matrix
+    sizes: list[int]
+    kinds: list[Codes]  # for each example and pair: which of the example's rows it has
+
+
+class PairStack:
+    """Examples whose shapes and edges are checked. The values are checked as they are read.
+
+    Attributes:
+        n_items: The number of items in each example.
+        edges: Each example's pairs, the lower item first, or None for all pairs in pdist order.
+        matrices: Each example's features.
+    """
+
+    def __init__(self, X: Any) -> None:
+        if sparse.issparse(X) or isinstance(X, Pairs):
+            raise TypeError(
+                f"X must be a list with one entry per example, got one {type(X).__name__}"
+            )
+        self.examples = list(as_examples("X", X))
+        self.n_items: list[int] = []
+        self.edges: list[Codes | None] = []
+        self.matrices: list[Any] = []
+        for i, x in enumerate(self.examples):
+            name = f"example {i}"
+            matrix = as_matrix(x.features if isinstance(x, Pairs) else x, f"{name}: features")
+            n_items, edges = _items_and_edges(x, matrix.shape[0], name)
+            self.n_items.append(n_items)
+            self.edges.append(edges)
+            self.matrices.append(matrix)
+        widths = {matrix.shape[1] for matrix in self.matrices}
+        if len(widths) != 1:
+            Stacked(self.matrices)  # names the fault
+        self.n_features: int = widths.pop()
+        require_memory(64 * sum(self.n_items), "Clustering this many items", "check n_items")
+
+    @functools.cached_property
+    def distinct(self) -> Distinct:
+        """The features without repeats, so that a pass over the data scores each row once."""
+        matrices, kinds = zip(*map(_without_repeats, self.matrices), strict=True)
+        try:
+            stacked = Stacked(matrices)
+        except ValueError:
+            Stacked(self.matrices)  # names the faulty row by the number that the user knows
+            raise
+        return Distinct(stacked.matrix, stacked.rows, stacked.sizes.tolist(), list(kinds))
+
+    def scores(self, w: Floats, n_threads: int) -> Floats:
+        """Return the score of every pair, end to end."""
+        scores = row_scores(self.matrices, w, n_threads)
+        if scores is not None and np.isfinite(scores).all():
+            return scores
+        matrix, _, sizes, kinds = self.distinct
+        of_kinds = np.split(matrix @ w, np.cumsum(sizes[:-1], dtype=np.intp))
+        return np.concatenate(list(map(np.take, of_kinds, kinds)))
+
+    def scored(self, w: Floats, n_threads: int) -> "PairStack":
+        """Return the same examples with one feature: the score under w."""
+        scored, column = copy.copy(self), self.scores(w, n_threads)[:, None]
+        sizes = [matrix.shape[0] for matrix in self.matrices]
+        each_its_own = np.arange(max(sizes), dtype=np.int32)
+        scored.n_features = 1
+        scored.distinct = Distinct(column, Matrix(column), sizes, [each_its_own[:n] for n in sizes])
+        return scored
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, i: int) -> Any:
+        return self.examples[i]
+
+
+def count_items(x: Any) -> int:
+    """Return the number of items in an example, rounded down if it has a wrong number of rows."""
+    return int(x.n_items) if isinstance(x, Pairs) else _items_with(np.shape(x)[0])
+
+
+def _items_with(n_pairs: int) -> int:
+    return (1 + math.isqrt(1 + 8 * n_pairs)) // 2
+
+
+def find_pairs(x: Any, links: Codes) -> Codes:
+    """Return the feature row of each link of a checked example, or -1 if it is no candidate."""
+    n = count_items(x)
+    first, second = np.sort(links).T.astype(np.int64)
+    if not isinstance(x, Pairs):
+        return (first * (2 * n - first - 1) // 2 + second - first - 1).astype(np.int32)
+    keys = np.sort(np.reshape(x.edges, (-1, 2))).astype(np.int64) @ [n, 1]
+    keys = np.append(keys, n * n)  # above every link, so that each search lands on a key
+    order = np.argsort(keys, kind="stable")
+    rows = order[np.searchsorted(keys, first * n + second, sorter=order)]
+    return np.where(keys[rows] == first * n + second, rows, -1).astype(np.int32)
+
+
+def _items_and_edges(x: Any, n_rows: int, name: str) -> tuple[int, Codes | None]:
+    if n_rows > MAX_PAIRS:
+        raise ValueError(f"{name} has {n_rows:,} pairs, and the limit is {MAX_PAIRS:,}")
+    if not isinstance(x, Pairs):
+        m = _items_with(n_rows)
+        if m * (m - 1) // 2 != n_rows:
+            raise ValueError(
+                f"{name} has {n_rows} rows, but m items have m(m-1)/2 pairs: "
+                f"{m * (m - 1) // 2} for {m} items, {m * (m + 1) // 2} for {m + 1}. "
+                "To give only some pairs, use Pairs(n_items, edges, features)"
+            )
+        return m, None
+    n_items = check_integer(f"{name}: n_items", x.n_items, low=0, high=MAX_PAIRS // 4)
+    edges = as_links(x.edges, n_items, f"{name}: edges")
+    if len(edges) != n_rows:
+        raise ValueError(f"{name} has {len(edges)} edges, but {n_rows} rows of features")
+    keys = np.sort(edges[:, 0].astype(np.int64) * n_items + edges[:, 1])
+    if (repeated := keys[1:][keys[1:] == keys[:-1]]).size:
+        raise ValueError(
+            f"{name}: edges must list each pair once, "
+            f"but {divmod(int(repeated[0]), n_items)} is repeated"
+        )
+    return n_items, edges
+
+
+def _without_repeats(matrix: Any) -> tuple[Any, Codes]:
+    """Return a matrix's distinct rows, and which of them each row equals."""
+    n_rows, n_columns = matrix.shape
+    found = None
+    if n_rows >= FEW_ROWS and not sparse.issparse(matrix):
+        found = distinct_rows(
+            matrix.ravel(), None, np.arange(n_rows + 1, dtype=np.int64) * n_columns
+        )
+    elif n_rows >= FEW_ROWS and matrix.nnz and (np.diff(matrix.indptr) >= 0).all():
+        found = distinct_rows(
+            matrix.data.ravel(), matrix.indices.ravel(), matrix.indptr.astype(np.int64)
+        )
+    if found is None:
+        return matrix, np.arange(n_rows, dtype=np.int32)
+    return matrix[found[0]], found[1]

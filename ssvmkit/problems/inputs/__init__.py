@@ -1,0 +1,1 @@
+"""Checks of the forms that X and joint features come in."""

@@ -1,0 +1,115 @@
+"""Validation of numeric features, and their layout as one matrix for the kernels."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._utils.sparse import as_csr
+from ssvmkit._utils.validation import as_examples, first_row_not_finite, require_memory, unmasked
+
+
+class Stacked:
+    """Examples that are each a matrix of feature rows, stacked into one dense or CSR matrix.
+
+    Example i owns the rows `starts[i]:starts[i + 1]`.
+    """
+
+    def __init__(self, examples: Sequence[Any], what: str = "features") -> None:
+        self.examples = [as_matrix(x, f"example {i}: {what}") for i, x in enumerate(examples)]
+        if not self.examples:
+            raise ValueError("X is empty: expected at least one example")
+        sizes = [x.shape[0] for x in self.examples]
+        self.sizes = np.array(sizes, dtype=np.int64)
+        self.starts = np.array([0, *itertools.accumulate(sizes)], dtype=np.int64)
+        self.n_features: int = self.examples[0].shape[1]
+        for i, x in enumerate(self.examples):
+            if x.shape[1] != self.n_features:
+                raise ValueError(
+                    f"example {i}: {what} have {x.shape[1]} columns, "
+                    f"but those of example 0 have {self.n_features}"
+                )
+        self.matrix = _stack(self.examples)
+        if sparse.issparse(self.matrix):
+            self._check_indices(what)
+        if (row := first_row_not_finite(self.matrix)) is not None:
+            i = int(np.searchsorted(self.starts, row, side="right")) - 1
+            raise ValueError(
+                f"example {i}: row {row - self.starts[i]} of {what} contains NaN or infinity"
+            )
+
+    def _check_indices(self, what: str) -> None:
+        try:
+            as_csr(what, self.matrix)
+        except ValueError:
+            for i, x in enumerate(self.examples):  # Look again, to name the example.
+                if sparse.issparse(x):
+                    as_csr(f"example {i}: {what}", x)
+            raise
+
+    @functools.cached_property
+    def rows(self) -> Matrix:
+        return Matrix(self.matrix)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, i: int) -> Any:
+        return self.examples[i]
+
+
+def stack_examples(X: Any, n_features: int | None = None) -> Stacked:
+    """Check an X that has a matrix per example, against the training columns if there are any."""
+    if sparse.issparse(X):
+        raise TypeError("X must be a list with one matrix per example, got one sparse matrix")
+    stacked = X if isinstance(X, Stacked) else Stacked(as_examples("X", X))
+    if n_features is not None and stacked.n_features != n_features:
+        raise ValueError(
+            f"X has {stacked.n_features} features, but the model was fitted with {n_features}"
+        )
+    return stacked
+
+
+def as_matrix(x: Any, name: str) -> Any:
+    is_sparse = type(x) is not np.ndarray and sparse.issparse(x)
+    if isinstance(x, np.ma.MaskedArray):
+        x = unmasked(name, x)
+    if not is_sparse:
+        try:
+            x = np.asarray(x)
+            x = x.astype(np.float64) if x.dtype == object else x
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} must be a matrix of numbers: {error}") from error
+    if x.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be real numbers, got dtype {x.dtype}")
+    if x.ndim != 2 or not 0 < x.shape[1] < 2**31:
+        raise ValueError(f"{name} must be 2-D, with at least one column, got shape {x.shape}")
+    return as_csr(name, x, check_entries=False) if is_sparse else x
+
+
+def _stack(matrices: list[Any]) -> Any:
+    if all(type(x) is np.ndarray for x in matrices):
+        if len(matrices) == 1 and matrices[0].dtype == np.float64:
+            return np.ascontiguousarray(matrices[0])
+        n_bytes = 8 * sum(x.size for x in matrices)
+        require_memory(n_bytes, "A float64 copy of the features", "pass them as CSR matrices")
+        stacked = np.empty((sum(map(len, matrices)), matrices[0].shape[1]))
+        return np.concatenate(matrices, out=stacked)
+    if len(matrices) == 1 and matrices[0].dtype == np.float64:
+        return matrices[0]
+    parts = [sparse.csr_array(x) if type(x) is np.ndarray else x for x in matrices]
+    lengths = np.concatenate([x.indptr[1:] - x.indptr[:-1] for x in parts])
+    return sparse.csr_array(
+        (
+            np.concatenate([x.data for x in parts], dtype=np.float64),
+            np.concatenate([x.indices for x in parts]),
+            np.concatenate([[0], np.cumsum(lengths)]).astype(
+                np.int32 if lengths.sum() < 2**31 else np.int64
+            ),
+        ),
+        shape=(len(lengths), parts[0].shape[1]),
+    )

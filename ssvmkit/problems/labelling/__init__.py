@@ -1,0 +1,1 @@
+"""A label for each token of a chain, or node of a graph."""

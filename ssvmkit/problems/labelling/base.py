@@ -1,0 +1,156 @@
+"""What chains and graphs share: one label per node, and a loss that counts the wrong ones."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._utils.labels import UNKNOWN, encode_labels, find_classes, weigh_classes
+from ssvmkit._utils.validation import Codes, Floats, Ints, object_array, require_memory
+from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.inputs.rows import total_variance
+from ssvmkit.problems.inputs.stacked import Stacked
+from ssvmkit.problems.labelling.node_labels import NodeLabels, one_output
+
+# Training is faster on CSR rows when no more than this share of the features is nonzero.
+SPARSE_SHARE = 0.4
+MIN_COMPRESSED = 200  # rows
+
+
+class Labelling(CompiledProblem):
+    """The base of `Chain` and `Graph`, whose checked inputs are `Stacked` rows of nodes.
+
+    The kernels give each node a state. Without hidden states, a state is a label's index.
+
+    Attributes:
+        classes_: The labels seen in training.
+        class_weight_: The loss for missing each of them.
+        state_labels_: The index in `classes_` of each state's label, in rising order.
+        n_features_in_: The number of features of a node.
+    """
+
+    class_weight: Any
+
+    def check_outputs(self, X: Stacked, y: Any) -> NodeLabels:
+        return y if isinstance(y, NodeLabels) else NodeLabels(y, X.sizes)
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.forget()
+        X = self.check_inputs(X)
+        y = self.check_outputs(X, y)
+        self.classes_ = find_classes(y.labels)
+        if not len(self.classes_):
+            raise ValueError("every example is empty: expected at least one label in y")
+        codes = encode_labels(y.labels, self.classes_)
+        self.class_weight_ = self._weigh_classes(codes, y.weights)
+        self.state_labels_ = np.repeat(
+            np.arange(len(self.classes_), dtype=np.int32), self._states_per_label()
+        )
+        self.n_features_in_ = X.n_features
+        self.predicts_table_ = y.is_table
+        n_states = len(self.state_labels_)
+        self.n_weights_ = X.n_features * n_states + self._initialize_pairs(X)
+        require_memory(
+            8 * 4 * (self.n_weights_ + n_states * int(X.sizes.max())),
+            f"A model with {n_states:,} states and {X.n_features:,} features",
+            "use fewer labels or features",
+        )
+
+    def auto_C(self, X: Stacked, y: NodeLabels, sample_weight: Floats) -> float:
+        """Return 2 over the total variance of the nodes' features."""
+        weights = np.repeat(sample_weight, X.sizes)
+        return 2 / ((weights.any() and total_variance(X.matrix, weights)) or 1.0)
+
+    def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
+        """Return the number of wrong labels, each counted with its weight."""
+        truth = one_output(y_true)
+        predicted = NodeLabels([y], np.array([len(truth.labels)])).labels
+        wrong = truth.labels.astype(object) != predicted.astype(object)
+        return float(self._costs(truth)[wrong].sum())
+
+    def encode(self, x: Any, y: Any, h: Any) -> Codes:
+        labels = NodeLabels([y], self.check_inputs([x]).sizes).labels
+        codes = encode_labels(labels, self.classes_)
+        if (unknown := labels[codes == UNKNOWN]).size:
+            raise ValueError(f"the label {unknown.tolist()[0]!r} has no weights: training lacks it")
+        return codes
+
+    def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
+        return self.classes_[self.state_labels_[code]], None
+
+    def predict(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[Any]:
+        return self._split(self.classes_.take(self._best_labels(w, X, n_threads)), X)
+
+    def score(
+        self, w: Floats, X: Stacked, y: NodeLabels, sample_weight: Floats, n_threads: int
+    ) -> float:
+        wrong = self._best_labels(w, X, n_threads) != encode_labels(y.labels, self.classes_)
+        costs = self._costs(y) * np.repeat(sample_weight, X.sizes)
+        return -float(costs[wrong].sum() / sample_weight.sum())
+
+    def is_trivial(self, w: Floats, X: Stacked, y: NodeLabels, n_threads: int) -> bool:
+        return len(self.classes_) > 1 and np.ptp(self._best_labels(w, X, n_threads)) == 0
+
+    def node_weights(self, w: Floats) -> Floats:
+        """Return the weights of the nodes' features, as a (states, features) table."""
+        n_states = len(self.state_labels_)
+        return w[: self.n_features_in_ * n_states].reshape(-1, n_states).T
+
+    def _checked_weights(self, w: Any) -> Floats:
+        w = np.ascontiguousarray(w, dtype=np.float64)
+        if w.shape != (self.n_weights_,):
+            raise ValueError(f"expected {self.n_weights_} weights, got shape {w.shape}")
+        return w
+
+    def _edges(self, X: Any) -> Ints:
+        """Return the edges of all the examples, with the nodes numbered end to end."""
+        raise NotImplementedError
+
+    def _states_per_label(self) -> Any:
+        return 1
+
+    def _initialize_pairs(self, X: Any) -> int:
+        """Learn what the pairs of nodes need, and return their number of weights."""
+        raise NotImplementedError
+
+    def _truth(self, y: NodeLabels | None) -> tuple[Codes, Floats] | None:
+        return None if y is None else (encode_labels(y.labels, self.classes_), self._costs(y))
+
+    def _weigh_classes(self, codes: Codes, weights: Floats) -> Floats:
+        totals = np.bincount(codes, weights).astype(np.float64)
+        if not totals.any():
+            raise ValueError("every label in y has weight 0: expected a weight above zero")
+        weighted = weigh_classes(self.class_weight, self.classes_, totals)
+        return np.divide(weighted, totals, out=np.ones(len(totals)), where=totals > 0)
+
+    def _costs(self, y: NodeLabels) -> Floats:
+        if self.class_weight is None:
+            return y.weights
+        if isinstance(self.class_weight, str):  # A label that training lacks counts 1.
+            factors = np.append(self.class_weight_, 1.0)
+            return y.weights * factors[encode_labels(y.labels, self.classes_)]
+        return weigh_classes(self.class_weight, y.labels, y.weights)
+
+    def _best_labels(self, w: Floats, X: Stacked, n_threads: int) -> Codes:
+        return self.state_labels_.take(Passes(self.oracle(X), n_threads).argmax(w))
+
+    def _split(self, values: NDArray[Any], X: Stacked) -> NDArray[Any]:
+        if self.predicts_table_ and np.ptp(X.sizes) == 0:
+            return values.reshape(len(X), X.sizes[0])
+        return object_array(values[a:b] for a, b in itertools.pairwise(X.starts.tolist()))
+
+
+def node_rows(X: Stacked, training: bool) -> Matrix:
+    """Return the nodes' features for an oracle, as CSR if many passes will repay that."""
+    worthwhile = training and X.starts[-1] >= MIN_COMPRESSED and not sparse.issparse(X.matrix)
+    if worthwhile and np.count_nonzero(nonzero := X.matrix != 0) <= SPARSE_SHARE * nonzero.size:
+        # SciPy's own conversion goes through COO, and takes several times as long.
+        entries = np.flatnonzero(nonzero)
+        starts = np.searchsorted(entries, np.arange(len(nonzero) + 1) * X.n_features)
+        compressed = X.matrix.take(entries), entries % X.n_features, starts
+        return Matrix(sparse.csr_array(compressed, nonzero.shape))
+    return X.rows

@@ -1,0 +1,68 @@
+"""Sequence labelling with a first-order chain."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvmkit._ext.argmax.chain import ChainOracle
+from ssvmkit._utils.validation import Floats, Ints, check_integer, require_memory
+from ssvmkit.problems.inputs.stacked import Stacked, stack_examples
+from ssvmkit.problems.labelling.base import Labelling, node_rows
+from ssvmkit.problems.labelling.node_labels import NodeLabels
+
+_DETOUR_BYTES = 400  # what the queue of `k_best` holds per result
+
+
+class Chain(Labelling):
+    """Label each token of a sequence (Altun, Tsochantaridis and Hofmann, 2003).
+
+    One x is a (length, features) array or sparse matrix. One y has a label of any hashable kind
+    per token, and may be `WeightedLabels`. No bias is added. The score
+
+        sum_t emission[y_t] . x_t + sum_t transition[y_(t-1), y_t]
+
+    is maximised exactly, by Viterbi's algorithm. The loss is the number of wrong tokens.
+
+    Args:
+        class_weight: The loss for missing a token of each true label: None for 1, "balanced",
+            or a dict from label to weight.
+    """
+
+    def __init__(self, class_weight: Any = None) -> None:
+        self.class_weight = class_weight
+
+    def check_inputs(self, X: Any) -> Stacked:
+        return stack_examples(X, getattr(self, "n_features_in_", None))
+
+    def oracle(self, X: Stacked, y: NodeLabels | None = None) -> ChainOracle:
+        return ChainOracle(node_rows(X, y is not None), X.sizes, self.state_labels_, self._truth(y))
+
+    def k_best(self, w: Floats, x: Any, k: int) -> tuple[NDArray[Any], Floats]:
+        """Return the k best labellings of one sequence, best first, and their scores.
+
+        Call it as `model.problem_.k_best(model.coef_, x, k)`. With hidden states these are the
+        k best paths of states, so a labelling can appear more than once.
+
+        Returns:
+            A (k, length) array of labels, and k scores; fewer if there are not k paths.
+        """
+        X, n_states = self.check_inputs([x]), len(self.state_labels_)
+        length = int(X.sizes[0])
+        k = min(check_integer("k", k), n_states ** min(length, 64))
+        n_bytes = k * (length * (8 + self.classes_.itemsize) + _DETOUR_BYTES)
+        require_memory(n_bytes, f"Listing {k:,} labellings", "lower k")
+        paths, scores = self.oracle(X).k_best(self._checked_weights(w), k)
+        return self.classes_[self.state_labels_[paths]], scores
+
+    def pair_weights(self, w: Floats) -> Floats:
+        """Return the transition weights, as a (previous state, next state) table."""
+        n_states = len(self.state_labels_)
+        return w[-(n_states**2) :].reshape(n_states, n_states)
+
+    def _initialize_pairs(self, X: Stacked) -> int:
+        return len(self.state_labels_) ** 2
+
+    def _edges(self, X: Stacked) -> Ints:
+        tails = np.delete(np.arange(X.starts[-1]), X.starts[1:][X.sizes > 0] - 1)
+        return np.column_stack([tails, tails + 1])

@@ -1,0 +1,102 @@
+"""Outputs that are one label per node, validated and laid end to end."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ssvmkit._utils.labels import as_labels
+from ssvmkit._utils.validation import Floats, Ints, as_examples, check_same_count
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class WeightedLabels:
+    """One y of a chain or graph whose tokens or nodes do not all count the same.
+
+    Args:
+        labels: One label per node.
+        weights: The loss for getting each node wrong, at least 0.
+    """
+
+    labels: Any
+    weights: ArrayLike
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.labels)
+
+
+class NodeLabels:
+    """The labels and weights of all the nodes. Example i has `sizes[i]` of them."""
+
+    def __init__(self, y: Any, sizes: Ints) -> None:
+        y = as_examples("y", y)
+        check_same_count(sizes, y)
+        self.is_table = isinstance(y, np.ndarray) and y.ndim == 2
+        self.examples = list(y)
+        rows = [_labels_of(example, i) for i, example in enumerate(self.examples)]
+        for i, (row, size) in enumerate(zip(rows, sizes.tolist(), strict=True)):
+            if len(row) != size:
+                raise ValueError(
+                    f"example {i}: expected {size} labels, one per row of features, got {len(row)}"
+                )
+        self.labels = _join(rows)
+        self.weights = np.ones(len(self.labels))
+        for i, end in enumerate(np.cumsum(sizes).tolist()):
+            if isinstance(example := self.examples[i], WeightedLabels):
+                self.weights[end - sizes[i] : end] = _check_weights(example.weights, sizes[i], i)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, i: int) -> Any:
+        return self.examples[i]
+
+
+def one_output(y: Any) -> NodeLabels:
+    """Check a single y, of any length."""
+    return NodeLabels([y], np.array([len(_labels_of(y, 0))]))
+
+
+def _labels_of(y: Any, i: int) -> Any:
+    labels = y.labels if isinstance(y, WeightedLabels) else y
+    if isinstance(labels, list | tuple | str):
+        return labels
+    if hasattr(labels, "__array__"):
+        labels = np.asarray(labels)
+        if labels.ndim == 1:
+            return labels
+    elif isinstance(labels, range):
+        return labels
+    came = f"shape {labels.shape}" if isinstance(labels, np.ndarray) else repr(labels)
+    raise ValueError(f"example {i}: y must be a 1-D sequence with one label per node, got {came}")
+
+
+def _join(rows: list[Any]) -> NDArray[Any]:
+    filled = [row for row in rows if len(row)]
+    kinds = {row.dtype.kind if isinstance(row, np.ndarray) else "O" for row in filled}
+    try:
+        if len(kinds) == 1 and kinds != {"O"}:
+            return as_labels(np.concatenate(filled))
+        return as_labels(list(itertools.chain.from_iterable(filled)))
+    except ValueError:
+        for i, row in enumerate(rows):  # Look again, to name the example.
+            as_labels(list(row), f"example {i}: y")
+        raise
+
+
+def _check_weights(values: ArrayLike, size: int, i: int) -> Floats:
+    weights = np.asarray(values)
+    if weights.shape != (size,) or weights.dtype.kind not in "biuf":
+        raise ValueError(
+            f"example {i}: expected {size} numbers as weights, one per label, "
+            f"got shape {weights.shape} and dtype {weights.dtype}"
+        )
+    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+        raise ValueError(
+            f"example {i}: weights must be finite and not negative, "
+            f"but weight {bad[0]} is {weights[bad[0]]}"
+        )
+    return weights

@@ -1,0 +1,1 @@
+"""Motifs in DNA."""

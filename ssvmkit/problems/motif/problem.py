@@ -1,0 +1,267 @@
+"""Discriminative motif finding in DNA."""
+
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Tags
+
+from ssvmkit._ext.argmax.best_windows import best_windows
+from ssvmkit._ext.argmax.window_scan import MAX_KMER, MAX_WIDTH, Scanner
+from ssvmkit._ext.dna.kmer_counts import fill_composition
+from ssvmkit._ext.dna.sequences import Sequences
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._ext.scorers.motif import NEGATIVE, NO_WINDOW, MotifOracle
+from ssvmkit._utils.labels import as_labels, encode_labels, find_classes, weigh_classes
+from ssvmkit._utils.params import tag_classifier
+from ssvmkit._utils.validation import (
+    Codes,
+    Floats,
+    as_examples,
+    check_flag,
+    check_integer,
+    check_option,
+    check_same_count,
+)
+from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.motif.dna import kmer_classes, kmer_orientation, site_positions
+from ssvmkit.problems.motif.starts import word_starts
+
+# The greatest length of the composition features. Their entries then vary about as much as
+# one-hot bases do.
+COMPOSITION_SCALE = 4.0
+# Below this many bases a start is cheap, and chance words are likeliest to mislead.
+SMALL_DATA = 300_000
+
+
+class Motif(CompiledProblem):
+    """Tell the sequences that hold a motif from those that do not (Yu and Joachims 2009).
+
+    The latent value is the motif's (start, strand). A positive's features are its window's
+    one-hot bases, the counts of the background k-mers outside the window, and a bias. A negative
+    has the counts of all its k-mers. The loss is 0/1. In those features, which are the paper's,
+    the background cancels outside the window. So a positive also has the sequence's composition.
+
+    Lower case and U read as their bases. N and the other IUPAC codes have no feature, so they
+    match nothing. A sequence shorter than the motif is always predicted negative.
+
+    Args:
+        width: The number of bases in the motif, at most 1,000.
+        strands: "both", or "forward" for the given strand only.
+        background_order: The Markov order of the background, from 0 to 6, or None for none.
+        init: "words" starts from enriched words; "random" from random windows, as in the paper.
+        class_weight: "balanced", None or {label: weight}. It multiplies the sample weights.
+        pos_label: The label of the sequences that hold the motif. By default, the greater of
+            two numbers or booleans.
+        composition: Whether to use how far the whole sequence's k-mer counts (k up to 3) are from
+            uniform. It needs a background.
+    """
+
+    has_latents = True
+
+    def __init__(
+        self,
+        width: int = 12,
+        strands: str = "both",
+        background_order: int | None = 2,
+        init: str = "words",
+        class_weight: Any = "balanced",
+        pos_label: Any = None,
+        composition: bool = True,
+    ) -> None:
+        self.width = width
+        self.strands = strands
+        self.background_order = background_order
+        self.init = init
+        self.class_weight = class_weight
+        self.pos_label = pos_label
+        self.composition = composition
+
+    def check_inputs(self, X: Any) -> Sequences:
+        if isinstance(X, Sequences):
+            return X
+        X = as_examples("X", X)
+        if isinstance(X, np.ndarray):
+            # A table's one column of sequences, as a ColumnTransformer passes it on.
+            X = (X[:, 0] if X.shape[1:] == (1,) else X).tolist()
+        return Sequences(X)
+
+    def check_outputs(self, X: Any, y: Any) -> NDArray[Any]:
+        y = as_labels(y)
+        check_same_count(X, y)
+        return y
+
+    def initialize(self, X: Any, y: Any) -> None:
+        check_integer("width", self.width, high=MAX_WIDTH)
+        check_option("strands", self.strands, ["both", "forward"])
+        check_flag("composition", self.composition)
+        check_option("init", self.init, ["words", "random"])
+        if self.background_order is not None:
+            check_integer("background_order", self.background_order, 0, MAX_KMER - 1)
+        X = self.check_inputs(X)
+        y = self.check_outputs(X, y)
+        X.encoded()
+        self.classes_ = find_classes(y)
+        self.positive_index_ = self._find_positive()
+        n_background = int(self._kmer_classes().max(initial=-1)) + 1
+        self.n_weights_ = 4 * self.width + n_background + self._composition_size() + 1
+        self.n_starts_ = 3 if X.lengths.sum() < SMALL_DATA else 1
+        if (longest := X.lengths[self._holds_motif(y)].max()) < self.width:
+            raise ValueError(f"width is {self.width}, but the longest positive has {longest} bases")
+
+    def example_weights(self, y: Any, sample_weight: Floats) -> Floats:
+        return weigh_classes(self.class_weight, y, sample_weight)
+
+    def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
+        total = sample_weight.sum()
+        effective_size = total**2 / (sample_weight @ sample_weight)
+        return float(0.65 * effective_size ** (2 / 3) / total)
+
+    def auto_n_init(self) -> int:
+        return self.n_starts_
+
+    def initial_weights(
+        self, X: Any, y: Any, sample_weight: Floats, rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        X, holds_motif = self.check_inputs(X), self._holds_motif(as_labels(y))
+        if not (sample_weight[holds_motif].any() and sample_weight[~holds_motif].any()):
+            raise ValueError("Motif needs examples of both classes with a weight above 0")
+        if self.init == "random":
+            return
+        both = self.strands == "both"
+        for columns, own in word_starts(
+            X, self._own_features, holds_motif, sample_weight, self.width, both, rng
+        ):
+            background = np.zeros(self.n_weights_ - columns.size - own.size)
+            yield np.concatenate([columns.ravel(), background, own])
+
+    def initial_codes(self, X: Any, y: Any, rng: np.random.Generator) -> Codes:
+        starts = rng.integers(np.maximum(X.lengths - self.width + 1, 1))
+        flipped = rng.integers(1 + (self.strands == "both"), size=len(X))
+        return self._true_codes(X, y, 2 * starts + flipped)
+
+    def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Any:
+        return self.decode(x, self.initial_codes(Sequences([x]), as_labels([y]), rng))[1]
+
+    def oracle(self, X: Sequences, y: Any = None) -> MotifOracle:
+        truth = None if y is None else self._true_codes(X, y, 0)
+        own = Matrix(self._own_features(X))
+        return MotifOracle(self._scanner(), X, own, self.n_weights_, truth)
+
+    def encode(self, x: str, y: Any, h: Any) -> Codes:
+        code = self._true_codes(Sequences([x]), as_labels([y]), 0)
+        if code[0] >= 0:
+            start, strand = h
+            check_integer("the start", start, 0, len(x) - self.width)
+            if strand != 1 and (strand != -1 or self.strands != "both"):
+                raise ValueError(f"with strands={self.strands!r} the strand cannot be {strand!r}")
+            code[0] = 2 * start + (strand < 0)
+        return code
+
+    def decode(self, x: str, code: Codes) -> tuple[Any, Any]:
+        label = self._labels(code != NEGATIVE)[0]
+        return label, None if code[0] == NEGATIVE else tuple(site_positions(code)[0].tolist())
+
+    def loss(self, y_true: Any, y: Any, h: Any) -> float:
+        return float(y != y_true)
+
+    def decision_function(self, w: Floats, X: Sequences, n_threads: int) -> Floats:
+        """Return the best window's lead over having none; positive for `classes_[1]`."""
+        leads = self.best_sites(w, X, n_threads)[1]
+        return leads if self.positive_index_ else -leads
+
+    def predict(self, w: Floats, X: Sequences, n_threads: int) -> NDArray[Any]:
+        return self._labels(self.best_sites(w, X, n_threads)[1] > 0)
+
+    def predict_latent(self, w: Floats, X: Sequences, y: Any, n_threads: int) -> NDArray[np.int64]:
+        return site_positions(best_windows(self._scanner(), X, self._checked(w), n_threads)[0])
+
+    def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        predicted = encode_labels(self.predict(w, X, n_threads), self.classes_)
+        wrong = predicted != encode_labels(y, self.classes_)
+        return -float(np.average(wrong, weights=sample_weight))
+
+    def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
+        fits = X.lengths >= self.width
+        found = self.best_sites(w, X, n_threads)[1][fits] > 0
+        return not found.any() or bool(found.all() and not self._holds_motif(y)[fits].all())
+
+    def best_sites(self, w: Floats, X: Sequences, n_threads: int) -> tuple[Codes, Floats]:
+        """Return each best window, as 2 * start + (1 if reversed), and its lead over none."""
+        w = self._checked(w)
+        sites, scores = best_windows(self._scanner(), X, w, n_threads)
+        own = self._own_features(X, n_threads)
+        scores += np.einsum("ij,j->i", own, w[-own.shape[1] :])
+        if (short := sites < 0).any():
+            # Below every real window and below 0, yet finite, as metrics require.
+            scores[short] = -1 - np.abs(w).sum() * (self.width + MAX_KMER)
+        return sites, scores
+
+    def update_tags(self, tags: Tags) -> None:
+        tag_classifier(tags, multi_class=False)
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+
+    def _checked(self, w: Any) -> Floats:
+        w = np.ascontiguousarray(w, dtype=np.float64)
+        if w.shape != (self.n_weights_,):
+            raise ValueError(f"expected {self.n_weights_} weights, got shape {w.shape}")
+        return w
+
+    def _kmer_classes(self) -> Codes:
+        k = 0 if self.background_order is None else self.background_order + 1
+        return kmer_classes(k, self.strands == "both")
+
+    def _composition_size(self) -> int:
+        order = self.background_order
+        return 4 ** min(order + 1, 3) if self.composition and order is not None else 0
+
+    def _own_features(self, X: Sequences, n_threads: int = 1) -> Floats:
+        """Return the features that a positive has wherever its window is: composition and bias."""
+        size = self._composition_size()
+        own = np.empty((len(X), size + 1))
+        # A large feature makes the bias cheap. Otherwise the columns would share its work by
+        # turning negative, and a window of Ns, which scores 0, would beat real ones.
+        own[:, -1] = self.width
+        if size:
+            # On both strands, a sequence is counted on the one that is richer in G and T. That
+            # keeps the skews of its composition, and scores it exactly as its complement.
+            complements, skews = kmer_orientation(size.bit_length() // 2, self.strands == "both")
+            fill_composition(X, complements, skews, COMPOSITION_SCALE, own, n_threads)
+        return own
+
+    def _scanner(self) -> Scanner:
+        return Scanner(self.width, self.strands == "both", self._kmer_classes())
+
+    def _find_positive(self) -> int:
+        labels = self.classes_.tolist()
+        if len(labels) != 2:
+            raise ValueError(
+                f"Motif needs two classes, with and without the motif, but y has {len(labels)}: "
+                f"{labels[:5]}. features.dinucleotide_shuffle makes negatives"
+            )
+        if self.pos_label is None and all(isinstance(label, numbers.Real) for label in labels):
+            return 1
+        if self.pos_label not in labels:
+            raise ValueError(
+                f"pos_label must say which of {labels} holds the motif, got {self.pos_label!r}"
+            )
+        return labels.index(self.pos_label)
+
+    def _holds_motif(self, y: NDArray[Any]) -> NDArray[np.bool_]:
+        codes = encode_labels(y, self.classes_)
+        if (unknown := np.flatnonzero(codes < 0)).size:
+            raise ValueError(
+                f"example {unknown[0]} has the label {y[unknown[0]]}, "
+                f"which is not one of {self.classes_.tolist()}"
+            )
+        return codes == self.positive_index_
+
+    def _labels(self, holds_motif: NDArray[np.bool_]) -> NDArray[Any]:
+        return self.classes_[(holds_motif == bool(self.positive_index_)).astype(np.intp)]
+
+    def _true_codes(self, X: Sequences, y: NDArray[Any], sites: Any) -> Codes:
+        sites = np.where(X.lengths < self.width, NO_WINDOW, sites)
+        return np.where(self._holds_motif(y), sites, NEGATIVE).astype(np.int32)

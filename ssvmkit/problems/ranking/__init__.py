@@ -1,0 +1,1 @@
+"""An order of each query's documents."""

@@ -1,0 +1,134 @@
+"""Ranking for precision@k, with the top k as the latent value."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.linalg import LinearOperator, cg
+
+from ssvmkit._ext.argmax.sorting import top_items
+from ssvmkit._ext.scorers.ranking import TopKOracle
+from ssvmkit._utils.rankings import (
+    Rankings,
+    as_rankings,
+    paired_rankings,
+    precision_shortfalls,
+    ratio,
+)
+from ssvmkit._utils.validation import Codes, Floats, check_integer, check_option
+from ssvmkit.problems.inputs.stacked import Stacked
+from ssvmkit.problems.ranking.base import RankingProblem, require_signal, spread
+
+# Chosen on the validation parts of OHSUMED and MQ2008.
+_C_TIMES_SPREAD = 100.0
+
+
+class PrecisionAtK(RankingProblem):
+    """Ranking for precision@k (Yu and Joachims 2009), for `LatentSSVM`.
+
+    One x is (documents, features), dense or CSR. One y is a grade per document, and a grade
+    above 0 is relevant. The latent value h is the indices of the top k documents, best first:
+
+        Psi(x, y, h) = the mean of x[h]
+        Delta(y_true, y, h) = min(1, relevant documents / k) - relevant documents in h / k
+
+    Each argmax is a selection, in O(m log k) for a query of m documents.
+
+    Args:
+        k: The number of places that count.
+        init: "classifier" starts from a least-squares classifier of relevance, in which every
+            query has the same total weight. "random" starts from random relevant documents.
+    """
+
+    has_latents = True
+
+    def __init__(self, k: int = 5, init: str = "classifier") -> None:
+        self.k = k
+        self.init = init
+
+    def initialize(self, X: Any, y: Any) -> None:
+        check_option("init", self.init, ["classifier", "random"])
+        check_integer("k", self.k)
+        super().initialize(X, y)
+
+    def auto_C(self, X: Stacked, y: Rankings, sample_weight: Floats) -> float:
+        return _C_TIMES_SPREAD / (spread(X, sample_weight * self._can_go_wrong(y)) or 1.0)
+
+    def initial_weights(
+        self, X: Any, y: Any, sample_weight: Floats, rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        X = self.check_inputs(X)
+        y = self.check_outputs(X, y)
+        need = f"more than k={self.k} documents, some with a grade above 0 and some without"
+        require_signal(X, sample_weight * self._can_go_wrong(y) > 0, need)
+        if self.init == "random":
+            return
+        weights = np.repeat(ratio(sample_weight, X.sizes), X.sizes)
+        ridge = (spread(X, sample_weight) or 1.0) / X.n_features  # a feature's mean variance
+        yield _fit_ridge(X.matrix, 2 * y.relevant - 1, weights, ridge)
+
+    def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Codes:
+        relevant = as_rankings("y", [y]).relevant
+        return self._top(relevant + rng.random(len(relevant)))
+
+    def oracle(self, X: Stacked, y: Rankings | None = None) -> TopKOracle:
+        relevant = None if y is None else y.relevant.astype(np.int32)
+        return TopKOracle(X.rows, X.starts, self._places, relevant)
+
+    def encode(self, x: Any, y: Any, h: Any) -> Codes:
+        return self._checked_top(self.check_outputs(self.check_inputs([x]), [y])[0], h)
+
+    def decode(self, x: Any, code: Codes) -> tuple[Floats, NDArray[np.intp]]:
+        ranking = np.zeros(x.shape[0])
+        ranking[code] = np.arange(len(code), 0, -1)
+        return ranking, code.astype(np.intp)
+
+    def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
+        """Return the loss of the top k in h or, if h is None, of the ranking y."""
+        truth, predicted = paired_rankings([y_true], [y])
+        if h is not None:
+            chosen = np.bincount(self._checked_top(predicted[0], h), minlength=len(truth[0]))
+            predicted = as_rankings("h", [chosen])
+        return float(precision_shortfalls(truth, predicted, self._places)[0])
+
+    def score(
+        self, w: Floats, X: Stacked, y: Rankings, sample_weight: Floats, n_threads: int
+    ) -> float:
+        losses = precision_shortfalls(y, self.rank(w, X, n_threads), self._places)
+        return -float(np.average(losses, weights=sample_weight))
+
+    def is_trivial(self, w: Floats, X: Stacked, y: Rankings, n_threads: int) -> bool:
+        return not w.any()
+
+    @property
+    def _places(self) -> int:
+        return check_integer("k", self.k, high=2**31 - 1)
+
+    def _can_go_wrong(self, y: Rankings) -> NDArray[np.bool_]:
+        n_relevant = y.sums(y.relevant)
+        return (y.sizes > self._places) & (n_relevant > 0) & (n_relevant < y.sizes)
+
+    def _top(self, ranking: Floats) -> Codes:
+        return top_items(ranking[None], self._places)[0]
+
+    def _checked_top(self, ranking: Floats, h: Any) -> Codes:
+        if h is None:
+            return self._top(ranking)
+        top, size = np.asarray(h), min(self._places, len(ranking))
+        if top.shape != (size,) or len(set(top.tolist()) & set(range(len(ranking)))) != size:
+            raise ValueError(
+                f"h must be {size} different indices from 0 to {len(ranking) - 1}, got {h!r}"
+            )
+        return top.astype(np.int32)
+
+
+def _fit_ridge(matrix: Any, targets: Floats, weights: Floats, ridge: float) -> Floats:
+    """Fit weighted ridge regression with an intercept. Unlike scikit-learn's, it copies nothing."""
+
+    def correlate(values: Floats) -> Floats:
+        return (weights * (values - np.average(values, weights=weights))) @ matrix
+
+    shape = (matrix.shape[1],) * 2
+    normal = LinearOperator(shape, lambda w: correlate(matrix @ w) + ridge * w, dtype=np.float64)
+    return cg(normal, correlate(targets), rtol=1e-4, maxiter=100)[0]

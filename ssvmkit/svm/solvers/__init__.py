@@ -1,0 +1,1 @@
+"""Solvers of the convex problem. They know the data only as a `Risk`."""

@@ -1,0 +1,64 @@
+"""Two solvers that take turns, for problems on which either may be the slow one."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from ssvmkit._utils.validation import Floats
+from ssvmkit.svm.risk import Risk
+from ssvmkit.svm.solvers.base import Progress
+from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
+from ssvmkit.svm.solvers.frank_wolfe import FrankWolfe
+
+# The cutting plane's iterations in one turn: enough for an easy problem.
+TURN = 100
+
+
+class Alternating:
+    """Frank-Wolfe and the cutting plane in turns of about equal cost, Frank-Wolfe first.
+
+    Frank-Wolfe mostly finishes in its first turn, but it crawls on badly scaled features, which
+    the cutting plane's QP shrugs off. The best point and the best bound of the two count. Costs
+    are counted in sweeps over the cache, and not timed, so that a fit can be repeated exactly.
+    """
+
+    def __init__(
+        self, risk: Risk, C: float, rng: np.random.Generator, pass_cost: float, qp_cost: float
+    ) -> None:
+        self.frank_wolfe = FrankWolfe(risk, C, rng)
+        self.cutting_plane = CuttingPlane(risk, C, warm=True)
+        self.pass_cost, self.turn_cost = pass_cost, TURN * (pass_cost + qp_cost)
+
+    def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
+        best = Progress(w, np.inf, 0.0)
+        steps, cuts = self.frank_wolfe.iterate(w, tol), None
+        before = None
+        while best is not before:  # until both have ended
+            before = best
+            for latest in self._frank_wolfe_turn(steps):
+                yield (best := _best_of(best, latest))
+            cuts = cuts or self.cutting_plane.iterate(best.w, tol)
+            for latest in itertools.islice(cuts, TURN):
+                yield (best := _best_of(best, latest))
+
+    def shift_truth(self, change: Floats) -> None:
+        self.frank_wolfe.shift_truth(change)
+        self.cutting_plane.shift_truth(change)
+
+    def set_C(self, C: float) -> None:
+        self.frank_wolfe.set_C(C)
+        self.cutting_plane.set_C(C)
+
+    def _frank_wolfe_turn(self, steps: Iterator[Progress]) -> Iterator[Progress]:
+        blocks = self.frank_wolfe.dual.blocks
+        earlier = blocks.n_sweeps
+        for n_passes, progress in enumerate(steps, 1):
+            yield progress
+            if blocks.n_sweeps - earlier + n_passes * self.pass_cost >= self.turn_cost:
+                return
+
+
+def _best_of(best: Progress, latest: Progress) -> Progress:
+    lowest = latest if latest.objective <= best.objective else best
+    return Progress(lowest.w, lowest.objective, max(best.bound, latest.bound))

@@ -1,0 +1,62 @@
+"""Block-coordinate Frank-Wolfe on the dual (Lacoste-Julien et al. 2013).
+
+The dual has one simplex of multipliers per example, and is improved one example at a time. As in
+Osokin et al. (2016), steps are pairwise, examples are sampled by their share of the gap, and past
+argmaxes are cached. An iteration takes many cheap steps among the cached outputs. Then one pass
+of argmaxes, at a fixed w and on all threads, gives the true objective and new outputs to cache.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ssvmkit._utils.validation import Floats
+from ssvmkit.svm.risk import Risk
+from ssvmkit.svm.solvers.base import STALL, Progress, finite
+from ssvmkit.svm.solvers.duals import make_dual
+
+# Sweeps over the cache end when the gap within it is this fraction of the true gap,
+CACHE_ACCURACY = 0.02
+# or this fraction of the gap that was asked for,
+FINAL_ACCURACY = 0.7
+# or after this many.
+MAX_SWEEPS = 50
+
+
+class FrankWolfe:
+    def __init__(self, risk: Risk, C: float, rng: np.random.Generator) -> None:
+        self.dual = make_dual(risk, C, seed=int(rng.integers(2**63)))
+        self.C, self.is_new = C, True
+
+    def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
+        dual = self.dual
+        objective = finite(0.5 * float(w @ w) + dual.risk(w))
+        best = Progress(w, objective, max(0.0, dual.value()))
+        if best.gap <= tol:
+            yield best
+        if self.is_new and not w.any():
+            # The argmaxes at w = 0 say little. Better ones come from a w that learns as it goes.
+            dual.explore()
+        self.is_new = False
+
+        gap, stalled = best.objective - best.bound, 0
+        while stalled < STALL:
+            before = best
+            enough = max(CACHE_ACCURACY * gap, FINAL_ACCURACY * tol * best.bound)
+            finite(dual.blocks.improve(enough, dual.fresh_gap_ratio, MAX_SWEEPS))
+            best = best._replace(bound=max(best.bound, finite(dual.value())))
+            if not best.is_enough(tol):
+                objective = finite(dual.blocks.half_square() + dual.risk())
+                if objective < best.objective:
+                    best = Progress(dual.blocks.weights(), objective, best.bound)
+                gap = objective - best.bound
+            moved = best.objective < before.objective or best.bound > before.bound
+            stalled = 0 if moved else stalled + 1
+            yield best
+
+    def shift_truth(self, change: Floats) -> None:
+        self.dual.follow_truth()
+
+    def set_C(self, C: float) -> None:
+        self.dual.blocks.scale(C / self.C)
+        self.C = C
