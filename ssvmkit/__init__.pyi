@@ -6,6 +6,7 @@ from . import losses as losses
 from . import metrics as metrics
 from . import plot as plot
 from . import problems as problems
+from . import structures as structures
 from .problems.checking import check_problem as check_problem
 from .saving.files import load as load
 from .saving.files import save as save

@@ -1,5 +1,6 @@
 """Imports run one way, and importing the learners loads nothing heavy."""
 
+import graphlib
 import re
 import subprocess
 import sys
@@ -8,13 +9,15 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "ssvmkit"
+MODULES = sorted(PACKAGE.rglob("*.py"))
 # Each layer, and those that it may import.
 ALLOWED = {
     "_ext": set(),
     "_utils": {"_ext"},
-    "losses": {"_utils", "_ext"},
-    "problems": {"losses", "_utils", "_ext"},
-    "self": {"losses", "_utils", "_ext"},
+    "structures": {"_utils", "_ext"},
+    "losses": {"structures", "_utils", "_ext"},
+    "problems": {"structures", "losses", "_utils", "_ext"},
+    "self": {"structures", "losses", "_utils", "_ext"},
     "svm": {"problems", "_utils", "_ext"},
 }
 
@@ -30,6 +33,22 @@ def test_a_layer_imports_only_those_below_it(layer):
     imported = imported_by(PACKAGE / layer)
     assert layer in imported
     assert imported - {layer} <= ALLOWED[layer]
+
+
+def test_the_solvers_know_only_their_contract():
+    solvers = PACKAGE / "svm" / "solvers"
+    text = "".join(path.read_text() for path in solvers.glob("*.py"))
+    assert imported_by(solvers) == {"svm", "_utils", "_ext"}
+    assert set(re.findall(r"from ssvmkit\.svm\.(\w+)", text)) == {"solvers"}
+    assert "isinstance" not in text
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    names = {".".join(p.relative_to(PACKAGE.parent).with_suffix("").parts): p for p in MODULES}
+    pattern = r"^\s*from (ssvmkit[\w.]*) import"
+    graph = {name: re.findall(pattern, p.read_text(), re.MULTILINE) for name, p in names.items()}
+    order = list(graphlib.TopologicalSorter(graph).static_order())
+    assert order.index("ssvmkit.losses.decoder") < order.index("ssvmkit.losses.base")
 
 
 def test_the_learners_load_neither_matplotlib_nor_an_extra():

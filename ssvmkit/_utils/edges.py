@@ -1,5 +1,6 @@
 """Checks of edges: pairs of indices of nodes, labels or items."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -42,3 +43,25 @@ def as_links(values: Any, n_items: int, name: str) -> Codes:
     edges = as_edges(values, name)
     check_edges(edges, n_items, name)
     return np.column_stack([np.minimum(*edges.T), np.maximum(*edges.T)]).astype(np.int32)
+
+
+def check_distinct(links: Codes, n_items: int, name: str) -> None:
+    """Refuse checked links, each with its lower item first, if a pair comes twice."""
+    keys = np.sort(links[:, 0].astype(np.int64) * n_items + links[:, 1])
+    if (repeated := keys[1:][keys[1:] == keys[:-1]]).size:
+        raise ValueError(
+            f"{name} must list each pair once, "
+            f"but {divmod(int(repeated[0]), int(n_items))} is repeated"
+        )
+
+
+def count_paired_items(n_pairs: int, name: str, unit: str, remedy: str) -> int:
+    """Return the number of items that have this many pairs."""
+    m = (1 + math.isqrt(1 + 8 * n_pairs)) // 2
+    if m * (m - 1) // 2 != n_pairs:
+        raise ValueError(
+            f"{name} has {n_pairs} {unit}, but m items have m(m-1)/2 pairs: "
+            f"{m * (m - 1) // 2} for {m} items, {m * (m + 1) // 2} for {m + 1}. "
+            f"To give only some pairs, {remedy}"
+        )
+    return m

@@ -3,7 +3,7 @@
 import copy
 import functools
 import inspect
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 
@@ -17,20 +17,31 @@ class Component:
     under their own names are simply not tunable.
     """
 
+    # Arguments that are kept under another name, as a method has theirs.
+    attribute_names: ClassVar[dict[str, str]] = {}
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's arguments."""
+        """Return the constructor's arguments and, if `deep`, their own as `argument__name`."""
         names = list(_signature(type(self).__init__).parameters)[1:]
-        return {name: vars(self)[name] for name in names if name in vars(self)}
+        kept = {name: self.attribute_names.get(name, name) for name in names}
+        params = {name: vars(self)[each] for name, each in kept.items() if each in vars(self)}
+        for name, value in list(params.items()):
+            if deep and isinstance(value, Component):
+                params.update({f"{name}__{key}": each for key, each in value.get_params().items()})
+        return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change constructor arguments in place."""
-        known = self.get_params()
-        for name, value in params.items():
-            if name not in known:
+        """Change constructor arguments, or theirs, in place."""
+        for key in sorted(params, key=lambda key: "__" in key):  # a new part before its settings
+            if key not in (known := self.get_params()):
                 raise ValueError(
-                    f"{type(self).__name__} has no parameter {name!r}; it has {sorted(known)}"
+                    f"{type(self).__name__} has no parameter {key!r}; it has {sorted(known)}"
                 )
-            setattr(self, name, value)
+            name, _, inner = key.partition("__")
+            if inner:
+                known[name].set_params(**{inner: params[key]})
+            else:
+                setattr(self, self.attribute_names.get(name, name), params[key])
         return self
 
     def update_tags(self, tags: Tags) -> None:
@@ -43,10 +54,15 @@ class Component:
         defaults = _signature(type(self).__init__).parameters
         changed = [
             f"{name}={value!r}"
-            for name, value in self.get_params().items()
+            for name, value in self.get_params(deep=False).items()
             if repr(value) != repr(defaults[name].default)
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def is_ours(thing: Any) -> bool:
+    """Whether ssvmkit itself defines a class or function."""
+    return bool(thing.__module__.startswith("ssvmkit."))
 
 
 def tag_classifier(tags: Tags, multi_class: bool = True) -> None:

@@ -15,9 +15,11 @@ from ssvmkit._utils.threads import blas_threads, thread_count
 from ssvmkit._utils.validation import Floats, Ints, count_examples, make_rng
 from ssvmkit.cluster.shards import Shards
 from ssvmkit.losses.base import Loss
-from ssvmkit.losses.function import as_loss
+from ssvmkit.losses.contract import LossContract
+from ssvmkit.losses.decoder import embeds
 from ssvmkit.losses.numbers import NumberLoss, nearest_level
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
+from ssvmkit.losses.over_parts import bind_loss
 from ssvmkit.self.estimator import SELF
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import Features, NormalEquations, PrimalRidge, sum_blocks
@@ -51,7 +53,7 @@ class ShardedRidgeFit(RidgeFit):
             raise ValueError("on a cluster SELF tunes on a sample: set max_tuning_samples")
         self.model, self.shards = model, shards
         # Before sampling, so that an error gives the example's number within its shard.
-        widths = shards.map(_check, kernel, as_loss(model.loss))
+        widths = shards.map(_check, kernel, bind_loss(model.loss, model.structure))
         if len(set(widths)) > 1:
             raise ValueError(f"the shards must have the same number of features, got {widths}")
         size = max(FEATURE_SAMPLE_FACTOR * model.max_tuning_samples, 2 * (model.n_components or 0))
@@ -103,7 +105,7 @@ class _Survey:
     def needed_outputs(self, X: Any, y: Any, weights: Floats) -> Outputs:
         loss = self._initialized(self.sample)
         Y = loss.check_outputs(y)[np.flatnonzero(weights)]
-        if loss.embeds(self.sample, self.restricted):
+        if embeds(loss, self.sample, self.restricted):
             if isinstance(loss, NumberLoss):
                 return Y[np.union1d(Y.argmin(axis=0), Y.argmax(axis=0))]
             # An embedding needs only outputs that teach the loss something, such as a new label.
@@ -132,7 +134,7 @@ class _Summing:
 
     kernel: Kernel
     features: Features
-    loss: Loss
+    loss: LossContract
     outputs: Outputs
     n_jobs: int | None
 

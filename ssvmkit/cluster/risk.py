@@ -1,7 +1,8 @@
 """A risk that is a sum over shards. Only w and one cut a shard travel."""
 
 import itertools
-from typing import Any, NamedTuple
+import math
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ssvmkit._utils.validation import Floats
 from ssvmkit.cluster.shards import Shard, Shards
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.fitting import checked_data
-from ssvmkit.svm.risk import Cut, Risk
+from ssvmkit.svm.solvers.risk import Cut, Risk, Workload
 from ssvmkit.svm.training_set import make_risk
 
 
@@ -92,6 +93,12 @@ class ShardedRisk:
 
     def draw_latents(self, rng: np.random.Generator) -> None:
         self._latents = _Latents(next(self._versions), seed=int(rng.integers(2**63)))
+
+    def workload(self) -> Workload:
+        return Workload(self._shards.n_examples, 1, frank_wolfe_weights=math.inf)
+
+    def dual(self, C: float, seed: int) -> NoReturn:
+        raise ValueError('Frank-Wolfe cannot span a cluster: use solver="cutting-plane" or "auto"')
 
     def _on_each(self, method: Any, options: Any) -> list[Any]:
         return self._shards.gather(method, self._parts, [options] * len(self._parts))

@@ -13,8 +13,6 @@ from ssvmkit.cluster.shards import Shards
 from ssvmkit.problems.fitting import fitted_copy
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.run import Log
-from ssvmkit.svm.solvers.base import Solver
-from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
 from ssvmkit.svm.training_set import TrainingSet, example_weights
 
 
@@ -36,14 +34,9 @@ class ShardedTrainingSet(TrainingSet):
         weighted = self.problem.example_weights(as_labels(list(totals)), weights)
         return dict(zip(totals, weighted / np.where(weights > 0, weights, 1), strict=True))
 
-    def _new_solver(self, name: str, C: float, rng: np.random.Generator) -> Solver:
-        return CuttingPlane(self.risk, C, warm=name == "auto")
-
 
 def fit_svm(model: BaseSSVM, shards: Shards, sample_size: int) -> None:
     model._check_params()
-    if model.solver == "frank-wolfe":
-        raise ValueError('Frank-Wolfe cannot span a cluster: use solver="cutting-plane" or "auto"')
     log = Log()
     model._fit(ShardedTrainingSet(model, shards, sample_size), log)
 

@@ -1,7 +1,7 @@
 """A loss bound to its training outputs: what to regress on, and how to decode the estimates."""
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,10 +9,18 @@ from scipy import sparse
 from ssvmkit._utils.kernels import take
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import Floats, Ints, as_examples, count_examples, require_memory
+from ssvmkit.losses.contract import LossContract
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
 
-if TYPE_CHECKING:
-    from ssvmkit.losses.base import Loss
+
+def defines(loss: LossContract, method: str) -> bool:
+    """Return whether a loss has its own version of an optional method."""
+    return getattr(type(loss), method) is not getattr(LossContract, method)
+
+
+def embeds(loss: LossContract, Y: Outputs, restricted: bool) -> bool:
+    """Return whether SELF regresses on the embedding, with or without given candidates."""
+    return loss.embed(Y[:1]) is not None and (not restricted or defines(loss, "embed_predictions"))
 
 
 class Decoder:
@@ -32,7 +40,7 @@ class Decoder:
         supplied: For each example, the default candidate that it supplies, or -1.
     """
 
-    def __init__(self, loss: "Loss", Y: Outputs, candidates: Any, n_threads: int) -> None:
+    def __init__(self, loss: LossContract, Y: Outputs, candidates: Any, n_threads: int) -> None:
         if not count_examples(Y):
             raise ValueError("there must be at least one training output, got 0")
         loss = copy.deepcopy(loss)
@@ -40,12 +48,12 @@ class Decoder:
         self.bind(loss, Y, candidates, n_threads)
 
     def bind(
-        self, loss: "Loss", Y: Outputs, candidates: Any, n_threads: int, costs: Any = None
+        self, loss: LossContract, Y: Outputs, candidates: Any, n_threads: int, costs: Any = None
     ) -> None:
         """Set up for a loss that is initialised on Y. A saved model may bring its `costs`."""
         self.loss = loss
         self.restricted = candidates is not None
-        self.embedded = loss.embeds(Y, self.restricted)
+        self.embedded = embeds(loss, Y, self.restricted)
         self.codes: Ints
         if self.embedded:
             self.outputs, self.codes = Y.copy(), np.arange(count_examples(Y))
@@ -65,16 +73,16 @@ class Decoder:
 
     @property
     def _searches(self) -> bool:
-        return not self.restricted and (self.embedded or self.loss.defines("decode_weights"))
+        return not self.restricted and (self.embedded or defines(self.loss, "decode_weights"))
 
     @property
     def _only_picks(self) -> bool:
-        return self.restricted or not (self._searches or self.loss.defines("refine"))
+        return self.restricted or not (self._searches or defines(self.loss, "refine"))
 
     @property
     def estimates_give_risks(self) -> bool:
         """If not, `cost_columns` and `risks` take the weights in place of the estimates."""
-        return not self.embedded or self.loss.defines("embed_predictions")
+        return not self.embedded or defines(self.loss, "embed_predictions")
 
     @property
     def width(self) -> int:
@@ -203,7 +211,7 @@ class Decoder:
         return concatenate([found, best])[np.arange(len(worse)) + len(worse) * worse]
 
     def _search(
-        self, loss: "Loss", estimates: Floats, n_threads: int, items: Any = None
+        self, loss: LossContract, estimates: Floats, n_threads: int, items: Any = None
     ) -> Outputs:
         estimates = np.ascontiguousarray(estimates)
         options = {} if items is None else {"items": items}

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from ssvmkit._utils.kernels import weighted_sums
 from ssvmkit._utils.validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins
 from ssvmkit.losses.outputs import reject_rows
+from ssvmkit.structures.base import Shape, Structure
+from ssvmkit.structures.matching import Matching
 
 _MAX_EMBEDDED_ITEMS = 16
 
@@ -37,6 +38,12 @@ class Footrule(OrderLoss):
         check_same_items(Y_true, Y_pred)
         steps = np.abs(_half_steps(Y_true) - _half_steps(Y_pred))
         return steps.sum(axis=1) / self._steps_per_unit(Y_true.shape[1])
+
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        """Over a `Matching`, an item's column is its rank."""
+        if not isinstance(structure, Matching):
+            return super().part_costs(y_true, structure, shape)
+        return _steps_to_ranks(2 * np.asarray(y_true), shape[1]) / self._steps_per_unit(shape[0])
 
     def embed(self, Y: Floats) -> Any:
         return _rank_marks(Y) if self.n_items_ <= _MAX_EMBEDDED_ITEMS else None
@@ -68,9 +75,13 @@ class Footrule(OrderLoss):
 
 def _best_ranks(marks: Floats, n: int) -> Floats:
     """Assign items to ranks, given each item's weight on the ranks 0, 1/2, 1, ..., n - 1."""
-    distances = abs(np.arange(2 * n - 1)[:, None] / 2 - np.arange(n))
-    costs = (marks.reshape(-1, 2 * n - 1) @ distances).reshape(-1, n, n)
-    return np.array([linear_sum_assignment(each)[1] for each in costs], float).reshape(-1, n)
+    gains = -_steps_to_ranks(np.arange(2.0 * n - 1), n)
+    scores = (marks.reshape(-1, 2 * n - 1) @ gains).reshape(-1, n, n)
+    return Matching().argmax_each(scores).astype(np.float64)
+
+
+def _steps_to_ranks(half_steps: Any, n_ranks: int) -> Floats:
+    return abs(half_steps[:, None] - 2 * np.arange(n_ranks))
 
 
 def _half_steps(Y: Floats) -> Ints:

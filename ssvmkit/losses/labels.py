@@ -15,11 +15,17 @@ from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import Codes, Floats, as_examples
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
+from ssvmkit.structures.base import Shape, Structure
+from ssvmkit.structures.chain import Chain
+from ssvmkit.structures.classes import Classes
+from ssvmkit.structures.graph import Graph
+from ssvmkit.structures.matching import Matching
 
 
 class LabelLoss(Loss):
     """A loss on hashable labels. Estimates are class probabilities, which may be negative."""
 
+    own_structure = Classes
     classes_: NDArray[Any]
 
     def class_scores(self, estimates: Floats) -> Floats:
@@ -36,6 +42,12 @@ class LabelLoss(Loss):
             Y = Y[:, 0]
         return as_labels(Y, name)
 
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        """Each position of the output has a label, from 0, and their losses add up."""
+        if not isinstance(structure, Classes | Chain | Graph | Matching):
+            return super().part_costs(y_true, structure, shape)
+        return self.table(np.atleast_1d(y_true), np.arange(shape[-1])).reshape(shape)
+
     def embed(self, Y: Outputs) -> Any:
         return one_hot(encode_labels(Y, self.classes_), len(self.classes_))
 
@@ -43,7 +55,7 @@ class LabelLoss(Loss):
         return self.table(self.classes_, Y).T
 
     def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
-        return self.classes_[self.class_scores(estimates).argmax(axis=1)]
+        return self.classes_[Classes().argmax_each(self.class_scores(estimates), n_threads)]
 
     def update_tags(self, tags: Tags) -> None:
         tag_classifier(tags)

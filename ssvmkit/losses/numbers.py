@@ -6,7 +6,7 @@ weights there may be none beyond it.
 
 import copy
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -22,6 +22,7 @@ from ssvmkit._utils.params import tag_regressor
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import LARGEST, Floats, Ints, check_positive
 from ssvmkit.losses.base import Loss
+from ssvmkit.losses.decoder import defines
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, reject_rows
 
 # Cauchy's search starts from knots this far apart, in units of sqrt(c), or from this many.
@@ -101,7 +102,7 @@ class NumberLoss(Loss):
         decoded = decoded.clip(self.low_, self.high_)
         return decoded[:, 0] if self.scalar_ else decoded
 
-    def held_out_variants(self, Y_true: Outputs) -> Iterator[tuple[int, Loss]]:
+    def held_out_variants(self, Y_true: Outputs) -> Iterator[tuple[int, Self]]:
         lowest, highest = _columns(Y_true) < self.second_low_, _columns(Y_true) > self.second_high_
         for row in np.flatnonzero((lowest | highest).any(axis=1)):
             narrower = copy.copy(self)
@@ -110,7 +111,7 @@ class NumberLoss(Loss):
             yield int(row), narrower
 
     def coarsen(self, Y: Outputs, n_values: int) -> Outputs:
-        if _columns(Y).shape[1] > 1 or self.defines("embed"):
+        if _columns(Y).shape[1] > 1 or defines(self, "embed"):
             return Y
         # Quantiles resolve the bulk, and even steps the tails.
         shares = np.linspace(0, 1, n_values // 2)

@@ -15,6 +15,8 @@ from ssvmkit._utils.rankings import Rankings
 from ssvmkit._utils.validation import Floats, as_examples, join_sparse_rows, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import as_numbers
+from ssvmkit.structures.base import Structure
+from ssvmkit.structures.order import Order
 
 Mask = NDArray[np.bool_]
 
@@ -22,6 +24,7 @@ Mask = NDArray[np.bool_]
 class OrderLoss(Loss):
     """A loss on orders of a fixed set of items. Predictions are ranks, from 1 for the worst."""
 
+    own_structure: type[Structure] = Order
     n_items_: int
 
     def check_outputs(self, Y: Any, name: str = "y") -> Floats:

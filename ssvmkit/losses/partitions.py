@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._ext.argmax.partition import cluster_rows, count_pair_errors
+from ssvmkit._ext.measures.pair_errors import count_pair_errors
 from ssvmkit._utils.partitions import as_clusters
 from ssvmkit._utils.validation import Floats, as_examples, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs
+from ssvmkit.losses.prices import Prices
+from ssvmkit.structures.base import Shape, Structure, own_parts
+from ssvmkit.structures.clusters import Partition
 
 # The most numbers to hold at once for pairs of items. A larger embedding is not formed.
 MAX_PAIR_ENTRIES = 2**24
@@ -26,6 +29,13 @@ class PairCounting(Loss):
     """
 
     exact_decoder = False
+    own_structure = Partition
+    prices = Prices(missed=1.0, spurious=1.0)
+
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        if not isinstance(structure, Partition):
+            return super().part_costs(y_true, structure, shape)
+        return self.prices.costs(own_parts(structure, y_true, shape)) / max(1, shape[0])
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
         Y = as_examples(name, Y)
@@ -57,24 +67,25 @@ class PairCounting(Loss):
         return np.column_stack([_together(Y), np.ones(len(Y))]) if self.embeds_ else None
 
     def embed_predictions(self, Y: Outputs) -> Any:
-        # A pair's error is t + p - 2 t p, where t and p say whether it is together.
+        # The loss is symmetric, so the prediction can stand as the truth.
         together = _together(Y)
-        return np.column_stack([1.0 - 2 * together, together.sum(axis=1)]) / _count_pairs(Y)
+        constants = self.prices.missed * together.sum(axis=1)
+        return np.column_stack([self.prices.costs(together), constants]) / _count_pairs(Y)
 
     def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
-        scores = 2 * estimates[:, :-1] - estimates[:, -1:]
-        return cluster_rows(scores, self.n_items_, None, n_threads).astype(np.intp)
+        costs = self.prices.costs(estimates[:, :-1], estimates[:, -1:])
+        return Partition().argmax_each(-costs, n_threads)
 
     def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
         step = max(1, MAX_PAIR_ENTRIES // _count_pairs(Y))
         found = np.empty_like(start)
         for first in range(0, len(alpha), step):
             rows = slice(first, first + step)
-            scores: Any = sum(
-                alpha[rows, k : k + step] @ (2.0 * _together(Y[k : k + step]) - 1)
+            costs: Any = sum(
+                alpha[rows, k : k + step] @ self.prices.costs(_together(Y[k : k + step]))
                 for k in range(0, len(Y), step)
             )
-            found[rows] = cluster_rows(scores, Y.shape[1], _codes(start[rows]), n_threads)
+            found[rows] = Partition().improve(-costs, _codes(start[rows]), n_threads)
         return found
 
 

@@ -8,6 +8,8 @@ from ssvmkit._ext.decoders.preferences import MAX_EXACT_ITEMS, order_by_pairs, o
 from ssvmkit._utils.rankings import Rankings, ratio, swapped_pairs
 from ssvmkit._utils.validation import Floats, Ints, check_flag, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins, unranked_last
+from ssvmkit.structures.base import Shape, Structure
+from ssvmkit.structures.order import Order
 
 
 class _PairLoss(OrderLoss):
@@ -64,6 +66,17 @@ class _PairLoss(OrderLoss):
             costs[:, column] = self._values(truth, scores[items])
         return costs
 
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        if not isinstance(structure, Order):
+            return super().part_costs(y_true, structure, shape)
+        Y = self.check_outputs([y_true])
+        # To put i before j costs the truth's preference for j.
+        return np.maximum(self._preferences(Y - Y.T), 0) * self._scales(_rated_part(Y)[0])
+
+    def _preferences(self, gaps: Floats) -> Floats:
+        gaps = np.nan_to_num(gaps)
+        return np.sign(gaps) if self._signs_only else gaps
+
     @property
     def _has_embedding(self) -> bool:
         return self.n_items_ <= MAX_EXACT_ITEMS
@@ -91,8 +104,7 @@ class _PairLoss(OrderLoss):
 
     def _true_parts(self, Y: Floats) -> Floats:
         i, j = np.tril_indices(self.n_items_, -1)
-        gaps = np.nan_to_num(Y[:, i] - Y[:, j])
-        return np.sign(gaps) if self._signs_only else gaps
+        return self._preferences(Y[:, i] - Y[:, j])
 
     def _predicted_parts(self, Y: Floats) -> Any:
         i, j = np.tril_indices(self.n_items_, -1)

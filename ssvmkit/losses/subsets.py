@@ -18,7 +18,11 @@ from ssvmkit._utils.validation import (
     require_memory,
 )
 from ssvmkit.losses.outputs import Outputs
+from ssvmkit.losses.prices import Prices
 from ssvmkit.losses.subset_forms import SubsetLoss, indicators, items_of, sizes
+from ssvmkit.structures.base import Shape, Structure, own_parts
+from ssvmkit.structures.classes import Classes
+from ssvmkit.structures.subsets import Subsets
 
 # Up to this many items, WeightedOverlap tries every subset.
 _MAX_ENUMERATED = 10
@@ -28,11 +32,20 @@ class Hamming(SubsetLoss):
     """The number of wrong positions.
 
     An output is a subset, or a sequence of any labels with the same length in every example.
-    The decoder is exact: a weighted vote at each position.
+    The decoder is exact: a weighted vote at each position. Over a structure, the loss is the
+    number of wrong parts.
 
     Attributes:
         labels_: The labels of the training sequences; empty if the outputs are subsets.
     """
+
+    own_structure = Subsets
+    prices = Prices(missed=1.0, spurious=1.0)
+
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        # Where a wrong part must take the place of a true one, the two are one mistake.
+        prices = self.prices._replace(missed=0.0) if structure.fixed_size else self.prices
+        return prices.costs(own_parts(structure, y_true, shape))
 
     def _check_dense(self, Y: Any, name: str) -> Outputs:
         if not isinstance(Y, np.ndarray) or Y.ndim != 2 or Y.dtype.kind not in "biuU":
@@ -68,9 +81,9 @@ class Hamming(SubsetLoss):
     def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
         votes, total = estimates[:, :-1], estimates[:, -1:]
         if len(self.labels_):
-            by_position = votes.reshape(len(votes), len(self.items_), len(self.labels_))
-            return self.labels_[by_position.argmax(axis=2)]
-        return self._as_outputs(votes > total / 2)
+            best = Classes().argmax_each(votes.reshape(-1, len(self.labels_)), n_threads)
+            return self.labels_[best.reshape(len(votes), len(self.items_))]
+        return self._as_outputs(Subsets().argmax_each(-self.prices.costs(votes, total), n_threads))
 
     def _one_hot(self, Y: Outputs) -> sparse.csr_array:
         """Return a column for each position and label."""

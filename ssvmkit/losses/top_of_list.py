@@ -1,6 +1,7 @@
 """Losses that weigh the first places of an order most. Sorting decodes them exactly."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -14,6 +15,9 @@ from ssvmkit._utils.rankings import (
 )
 from ssvmkit._utils.validation import Floats, check_integer
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, row_rankings, unranked_last
+from ssvmkit.losses.prices import Prices
+from ssvmkit.structures.base import Shape, Structure, padded
+from ssvmkit.structures.top_k import TopK
 
 
 class _PlaceLoss(OrderLoss):
@@ -62,6 +66,18 @@ class PrecisionAtK(_PlaceLoss):
         check_same_items(Y_true, Y_pred)
         return precision_shortfalls(self._truth(Y_true), row_rankings(Y_pred), self.k)
 
+    @property
+    def prices(self) -> Prices:
+        return Prices(missed=1 / check_integer("k", self.k), spurious=0.0)
+
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        if not (isinstance(structure, TopK) and structure.k == self.k):
+            return super().part_costs(y_true, structure, shape)
+        return padded(-self._gains(self.check_outputs([y_true]))[0][0], shape)
+
+    def ideal(self, y_true: Any, structure: Structure) -> Any:
+        return structure.argmax(np.nan_to_num(self.check_outputs([y_true])[0], nan=self.threshold))
+
     def _truth(self, Y: Floats) -> Rankings:
         check_integer("k", self.k)
         if not isinstance(self.threshold, Real) or not np.isfinite(self.threshold):
@@ -69,7 +85,7 @@ class PrecisionAtK(_PlaceLoss):
         return row_rankings(Y - self.threshold)
 
     def _gains(self, Y: Floats) -> tuple[Floats, Floats]:
-        gains = self._truth(Y).relevant.reshape(Y.shape) / self.k
+        gains = -self.prices.costs(self._truth(Y).relevant.reshape(Y.shape))
         return gains, np.minimum(gains.sum(axis=1), 1)
 
     def _discounts(self, Y: Floats) -> Floats:

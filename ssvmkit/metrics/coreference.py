@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.argmax.partition import count_pair_errors
+from ssvmkit._ext.measures.pair_errors import count_pair_errors
 from ssvmkit._utils.partitions import ABSENT, agreement, as_clusters
 from ssvmkit._utils.validation import Codes, as_examples, check_same_count
 from ssvmkit.io.document import Document

@@ -13,6 +13,7 @@ from .labelling.grid import grid_edges as grid_edges
 from .labelling.latent_chain import LatentChain as LatentChain
 from .labelling.latent_graph import LatentGraph as LatentGraph
 from .labelling.node_labels import WeightedLabels as WeightedLabels
+from .linear import Linear as Linear
 from .motif.problem import Motif as Motif
 from .ranking.pairwise_ranking import PairwiseRanking as PairwiseRanking
 from .ranking.precision_at_k import PrecisionAtK as PrecisionAtK

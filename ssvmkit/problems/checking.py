@@ -34,7 +34,8 @@ def check_problem(
 
     Raises:
         ValueError: Names the example and the fault: a wrong feature length, a loss that is
-            negative or not zero at the truth, a forgotten loss, a wrong argmax or completion.
+            negative or not zero at the truth, a forgotten loss, a wrong argmax or completion,
+            or a compiled loss that differs from `loss`.
     """
     check_integer("n_examples", n_examples)
     problem, X, y = fitted_copy(problem, X, y)
@@ -66,6 +67,8 @@ class _Example:
         scores = np.array([np.ravel(self._feature(output) @ W.T) for output in outputs])
         losses = np.array([self._loss(output) for output in outputs])[:, None]
         slack = _ROUNDING * (np.abs(scores).max(axis=0) + losses.max())
+        if getattr(self.problem, "runs_compiled", False):
+            self._check_oracle_loss(outputs[len(W) :], losses[len(W) :, 0])
         plain, augmented, truths = np.split(scores, 3)
         values = scores + losses
 
@@ -89,6 +92,16 @@ class _Example:
         fitting = [_same(output[0], self.y) for output in outputs]
         if exact and (behind := shortfall(truths, np.vstack([truths, scores[fitting]]))):
             raise self._fault(f"wrong complete: another latent value scores {behind:.3g} more")
+
+    def _check_oracle_loss(self, outputs: list[tuple[Any, Any]], losses: Floats) -> None:
+        problem: Any = self.problem
+        for output, loss in zip(outputs, losses, strict=True):
+            compiled = problem.oracle_loss(self.x, self.y, *output)
+            if not abs(compiled - loss) <= _ROUNDING * losses.max() + 1e-9:
+                raise self._fault(
+                    f"the oracle's loss is {compiled:.6g} where `loss` gives {loss:.6g}, "
+                    f"for the output {output!r}"
+                )
 
     def _random_weights(self, rng: np.random.Generator) -> Iterator[Floats]:
         probes = rng.standard_normal((3, self.problem.n_weights_))

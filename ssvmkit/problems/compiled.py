@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ssvmkit._ext.oracle import Oracle
 from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._utils.params import is_ours
 from ssvmkit._utils.validation import Codes, Floats, count_examples, object_array
 from ssvmkit.problems.base import Problem
 
@@ -24,15 +25,20 @@ class CompiledProblem(Problem):
     """
 
     has_latents = False
-    runs_compiled = True
+    _keeps_oracle = True
 
     def __init_subclass__(cls) -> None:
         # A subclass that redefines the problem in Python no longer matches its parent's oracle.
-        author = next(kind for kind in cls.__mro__ if "oracle" in vars(kind) or _is_ours(kind))
-        cls.runs_compiled = all(getattr(cls, n) is getattr(author, n) for n in _DEFINING_METHODS)
-        for name in () if cls.runs_compiled else _BATCH_METHODS:
-            if _is_ours(getattr(cls, name)):
+        author = next(kind for kind in cls.__mro__ if "oracle" in vars(kind) or is_ours(kind))
+        cls._keeps_oracle = all(getattr(cls, n) is getattr(author, n) for n in _DEFINING_METHODS)
+        for name in () if cls._keeps_oracle else _BATCH_METHODS:
+            if is_ours(getattr(cls, name)):
                 setattr(cls, name, getattr(Problem, name))
+
+    @property
+    def runs_compiled(self) -> bool:
+        """Whether the solvers use the oracle, and not the methods in Python."""
+        return self._keeps_oracle
 
     def oracle(self, X: Any, y: Any = None) -> Oracle:
         """Bind the compiled problem to checked inputs, and to checked outputs for training."""
@@ -73,6 +79,11 @@ class CompiledProblem(Problem):
         passes.complete(_as_weights(w), np.ones(1))
         return self.decode(X[0], passes.oracle.true_codes)[1]
 
+    def oracle_loss(self, x: Any, y_true: Any, y: Any, h: Any) -> float:
+        """Return the loss that the oracle gives an output, which must equal `loss`."""
+        X, passes = self._one_example(x, y_true)
+        return passes.loss(0, self.encode(X[0], y, h))
+
     def predict(self, w: Floats, X: Any, n_threads: int) -> NDArray[Any]:
         return object_array(y for y, _ in self._outputs(w, X, None, n_threads))
 
@@ -86,12 +97,7 @@ class CompiledProblem(Problem):
 
     def _outputs(self, w: Floats, X: Any, y: Any, n_threads: int) -> list[tuple[Any, Any]]:
         oracle = self.oracle(X, y)
-        passes = Passes(oracle, n_threads, self.exact_argmax)
-        if y is None:
-            codes = passes.argmax(w)
-        else:
-            passes.complete(w, np.ones(oracle.n_examples))
-            codes = oracle.true_codes
+        codes = best_codes(oracle, w, n_threads, self.exact_argmax)
         starts = oracle.code_starts.tolist()
         return [
             self.decode(X[i], codes[starts[i] : starts[i + 1]]) for i in range(oracle.n_examples)
@@ -108,8 +114,13 @@ class CompiledProblem(Problem):
         return X, Passes(self.oracle(X, outputs), exact=self.exact_argmax)
 
 
-def _is_ours(thing: Any) -> bool:
-    return bool(thing.__module__.startswith("ssvmkit."))
+def best_codes(oracle: Oracle, w: Floats, n_threads: int, exact: bool = True) -> Codes:
+    """Return the codes of the predictions or, if the oracle has truths, of their completions."""
+    passes = Passes(oracle, n_threads, exact)
+    if oracle.true_codes is None:
+        return passes.argmax(w)
+    passes.complete(w, np.ones(oracle.n_examples))
+    return oracle.true_codes
 
 
 def _as_weights(w: Any) -> Floats:

@@ -14,57 +14,40 @@ from ssvmkit._utils.validation import count_examples, require_memory
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.labels import LabelLoss
 from ssvmkit.losses.outputs import Outputs
+from ssvmkit.losses.over_parts import LossOverParts, bind_loss
 from ssvmkit.losses.subset_forms import SubsetLoss
 from ssvmkit.saving.fields import Fields, read_component, write_component
 from ssvmkit.saving.values import Part
 
-# For each loss, the fields that its embedding depends on, and their attributes.
-SCHEMAS: dict[str, dict[str, str]] = {
-    "Absolute": {},
-    "Cauchy": {},
-    "ChiSquared": {},
-    "CommonSubgraph": {},
-    "CostMatrix": {"classes": "classes_"},
-    "DiffusionDistance": {},
-    "EditDistance": {},
-    "F1": {"items": "items_"},
-    "Footrule": {},
-    "Geodesic": {},
-    "GraphEditDistance": {},
-    "Hamming": {"items": "items_", "labels": "labels_"},
-    "Hellinger": {},
-    "Huber": {},
-    "Kendall": {},
-    "KernelLoss": {},
-    "KullbackLeibler": {},
-    "NDCG": {},
-    "PairCounting": {},
-    "Pinball": {},
-    "PrecisionAtK": {},
-    "RankLoss": {},
-    "Squared": {"centre": "centre_"},
-    "TreeEditDistance": {},
-    "WeightedOverlap": {"items": "items_"},
-    "WordErrorRate": {},
-    "ZeroOne": {"classes": "classes_"},
-}
+# The attributes that give the columns of a loss's embedding their meaning, by their fields.
+AXES = {"classes": "classes_", "items": "items_", "labels": "labels_", "centre": "centre_"}
 SLOW_TABLES = ("CommonSubgraph", "GraphEditDistance", "TreeEditDistance")
 
 
 def write_loss(loss: Any) -> Part:
     # For a wrapped function, the error should name the function.
     loss = loss.function if type(loss) is losses.FunctionLoss else loss
-    return write_component(loss, losses, SCHEMAS, "loss")
+    return write_component(loss, losses, "loss")
 
 
 def read_loss(fields: Fields) -> Any:
-    return read_component(fields, losses, SCHEMAS)
+    return read_component(fields, losses)
+
+
+def _axes_of(loss: Any) -> list[str]:
+    if isinstance(loss, SubsetLoss):
+        return ["items", "labels"] if isinstance(loss, losses.Hamming) else ["items"]
+    if isinstance(loss, LabelLoss):
+        return ["classes"]
+    return ["centre"] if isinstance(loss, losses.Squared) else []
 
 
 def write_decoder(decoder: Decoder) -> Part:
-    loss = write_loss(decoder.loss)
-    attributes = SCHEMAS[loss["kind"]]
-    loss.update({name: getattr(decoder.loss, source) for name, source in attributes.items()})
+    bound = decoder.loss
+    loss = write_loss(bound.loss if isinstance(bound, LossOverParts) else bound)
+    loss.update({name: getattr(bound, AXES[name]) for name in _axes_of(bound)})
+    if isinstance(bound, LossOverParts):
+        loss["structure"] = bound.structure
     return Part(
         loss=loss,
         outputs=decoder.outputs,
@@ -77,7 +60,9 @@ def write_decoder(decoder: Decoder) -> Part:
 def read_decoder(fields: Fields, n_threads: int) -> Decoder:
     about_loss = fields.part("loss")
     loss, kind = read_loss(about_loss), about_loss.value("kind")
-    axes = {name: about_loss.array(name, (None,)) for name in SCHEMAS[kind]}
+    if "structure" in about_loss:
+        loss = bind_loss(loss, about_loss.value("structure"))
+    axes = {name: about_loss.array(name, (None,)) for name in _axes_of(loss)}
     Y = _checked(_read_outputs(fields, "outputs", loss, axes), loss, fields)
     n_outputs = count_examples(Y)
     codes = fields.indices("codes", (None,), n_outputs) if fields.has("codes") else None
@@ -88,7 +73,8 @@ def read_decoder(fields: Fields, n_threads: int) -> Decoder:
         Y = Y[codes]
     loss.initialize(Y)
     _adopt_axes(loss, axes, Y, about_loss)
-    loss.paired(Y[:1], loss.check_predictions(Y[:1]))  # some parameters are checked only on use
+    if not isinstance(loss, LossOverParts):  # Some parameters are checked only on use.
+        loss.paired(Y[:1], loss.check_predictions(Y[:1]))
 
     restricted = fields.has("candidates")
     candidates = _read_outputs(fields, "candidates", loss, axes) if restricted else None
@@ -133,7 +119,7 @@ def _checked(stored: Outputs, loss: Any, fields: Fields) -> Outputs:
 def _adopt_axes(loss: Any, axes: dict[str, Any], Y: Outputs, fields: Fields) -> None:
     """Use the file's centre and order of labels: sets, for one, have no order of their own."""
     for name, stored in axes.items():
-        attribute = SCHEMAS[fields.value("kind")][name]
+        attribute = AXES[name]
         found = getattr(loss, attribute)
         fits = stored.shape == found.shape and stored.dtype.kind == found.dtype.kind
         if name == "centre":

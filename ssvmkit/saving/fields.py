@@ -13,7 +13,7 @@ from scipy import sparse
 from ssvmkit._utils.labels import as_labels, find_classes
 from ssvmkit._utils.validation import Floats, Ints, check_integer, check_option, check_positive
 from ssvmkit.saving.archive import Archive
-from ssvmkit.saving.values import Part, from_json, refusal
+from ssvmkit.saving.values import Part, built_in, from_json, refusal
 
 # None stands for any length.
 Shape = tuple[int | None, ...]
@@ -26,6 +26,9 @@ class Fields:
         if not isinstance(data, dict):
             raise ValueError(f"{path} must be a JSON object, got {reprlib.repr(data)}")
         self._data, self._archive, self.path = data, archive, path
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._data
 
     def has(self, name: str) -> bool:
         """Whether a field that may be null has a value."""
@@ -119,16 +122,16 @@ class Fields:
         return f"{self.path}.{name}"
 
 
-def write_component(component: Any, module: ModuleType, kinds: Collection[str], role: str) -> Part:
+def write_component(component: Any, module: ModuleType, role: str) -> Part:
     """Return a built-in problem or loss as its public name and its constructor's arguments."""
-    kind = type(component).__name__
-    if kind not in kinds or type(component) is not getattr(module, kind):
+    if type(component) not in built_in(module).values():
         raise refusal(component, f"model.{role}")
-    return Part(kind=kind, parameters=Part(component.get_params()))
+    return Part(kind=type(component).__name__, parameters=Part(component.get_params(deep=False)))
 
 
-def read_component(fields: Fields, module: ModuleType, kinds: Collection[str]) -> Any:
-    return construct(getattr(module, fields.option("kind", kinds)), fields)
+def read_component(fields: Fields, module: ModuleType) -> Any:
+    kinds = built_in(module)
+    return construct(kinds[fields.option("kind", kinds)], fields)
 
 
 def construct(kind: type, fields: Fields, *first: Any) -> Any:

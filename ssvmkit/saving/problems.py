@@ -5,19 +5,18 @@ that kernels index with, is derived again, and so cannot disagree with it.
 """
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ssvmkit import problems
-from ssvmkit._ext.argmax.layout import Layout
 from ssvmkit._ext.argmax.window_scan import MAX_WIDTH
+from ssvmkit._utils.edges import check_edges
 from ssvmkit._utils.labels import weigh_classes
-from ssvmkit._utils.validation import check_flag, check_integer, check_positive
-from ssvmkit.problems.labelling.stacked_graphs import check_edges
+from ssvmkit._utils.validation import check_integer, check_positive
 from ssvmkit.saving.fields import Fields, read_component, write_component
 from ssvmkit.saving.values import Part
+from ssvmkit.structures.base import check_structure
 
 
 class Schema(NamedTuple):
@@ -31,7 +30,7 @@ class Schema(NamedTuple):
 
 
 def write_problem(problem: Any, fitted: bool) -> Part:
-    part = write_component(problem, problems, SCHEMAS, "problem")
+    part = write_component(problem, problems, "problem")
     if fitted:
         attributes = SCHEMAS[part["kind"]].attributes
         part.update({name: getattr(problem, source) for name, source in attributes.items()})
@@ -41,7 +40,7 @@ def write_problem(problem: Any, fitted: bool) -> Part:
 
 def read_problem(fields: Fields, n_weights: int | None = None) -> Any:
     """Return a problem, which is fitted if the number of its weights is given."""
-    problem = read_component(fields, problems, SCHEMAS)
+    problem = read_component(fields, problems)
     if n_weights is not None:
         SCHEMAS[fields.value("kind")].read(problem, fields, n_weights)
         _require_weights(problem.n_weights_ == n_weights, n_weights)
@@ -83,13 +82,11 @@ def _read_top_k(problem: Any, fields: Fields, n_weights: int) -> None:
 
 def _read_multiclass(problem: Any, fields: Fields, n_weights: int) -> None:
     _read_classes(problem, fields, 2)
-    problem.costs_ = None if problem.cost_matrix is None else problem._costs_of(problem.classes_)
     problem.n_features_in_ = fields.integer("n_features")
-    problem.n_weights_ = len(problem.classes_) * problem._n_states() * problem.n_features_in_
+    problem._lay_out()
 
 
 def _read_multilabel(problem: Any, fields: Fields, n_weights: int) -> None:
-    check_flag("fit_intercept", problem.fit_intercept)
     problem.n_features_in_ = fields.integer("n_features")
     problem.n_labels_ = n_labels = fields.integer("n_labels", high=n_weights)
     problem.label_dtype_ = dtype = fields.typed("label_type", str)
@@ -98,35 +95,32 @@ def _read_multilabel(problem: Any, fields: Fields, n_weights: int) -> None:
     check_edges(edges, n_labels, "edges")
     fields.require(len(np.unique(np.sort(edges), axis=0)) == len(edges), "edges", "be distinct")
     problem.edges_ = np.ascontiguousarray(edges, dtype=np.int32)
-    problem.has_loops_ = Layout(np.array([0, n_labels]), problem.edges_).has_loops
     problem.constant_ = fields.positive("constant")
-    per_label = problem.n_features_in_ + int(problem.fit_intercept)
-    problem.n_weights_ = n_labels * per_label + 4 * len(edges)
+    problem._lay_out()
 
 
-def _read_nodes(problem: Any, fields: Fields, n_weights: int, n_tables: int, shape: Any) -> None:
+def _read_nodes(problem: Any, fields: Fields, n_weights: int, n_tables: int = 1) -> None:
     _read_classes(problem, fields, 1)
     n_classes = len(problem.classes_)
     problem.class_weight_ = fields.floats("class_weights", (n_classes,), low=0)
     counts = np.broadcast_to(problem._states_per_label(), n_classes)
     n_states = int(counts.sum())
     _require_weights(n_tables * n_states**2 <= 2 * n_weights, n_weights)
-    problem.state_labels_ = np.repeat(np.arange(n_classes, dtype=np.int32), counts)
     problem.n_features_in_ = fields.integer("n_features")
     problem.predicts_table_ = fields.typed("predicts_table", bool)
-    problem.n_weights_ = problem.n_features_in_ * n_states + problem._initialize_pairs(shape)
-
-
-def _read_chain(problem: Any, fields: Fields, n_weights: int) -> None:
-    _read_nodes(problem, fields, n_weights, 1, None)
+    problem._lay_out()
 
 
 def _read_graph(problem: Any, fields: Fields, n_weights: int) -> None:
-    check_integer("max_sweeps", problem.max_sweeps, high=2**31)
-    n_edge_features = fields.integer("n_edge_features", low=0)
-    layout = SimpleNamespace(has_loops=fields.typed("has_loops", bool))
-    graphs = SimpleNamespace(n_edge_features=n_edge_features, layout=layout)
-    _read_nodes(problem, fields, n_weights, max(n_edge_features, 1), graphs)
+    problem.n_edge_features_ = fields.integer("n_edge_features", low=0)
+    problem.has_loops_ = fields.typed("has_loops", bool)
+    _read_nodes(problem, fields, n_weights, max(problem.n_edge_features_, 1))
+
+
+def _read_linear(problem: Any, fields: Fields, n_weights: int) -> None:
+    check_structure(problem.structure)
+    problem.n_features_in_ = fields.integer("n_features", high=n_weights)
+    problem.n_weights_, problem.is_exact_ = n_weights, fields.typed("is_exact", bool)
 
 
 _FEATURES = {"n_features": "n_features_in_"}
@@ -141,12 +135,13 @@ _LABELS = {
     "constant": "constant_",
 }
 SCHEMAS = {
-    "Chain": Schema(_NODES, _read_chain),
+    "Chain": Schema(_NODES, _read_nodes),
     "CorrelationClustering": Schema(_FEATURES, _read_clustering),
     "Graph": Schema(_GRAPHS, _read_graph),
-    "LatentChain": Schema(_NODES, _read_chain),
+    "LatentChain": Schema(_NODES, _read_nodes),
     "LatentGraph": Schema(_GRAPHS, _read_graph),
     "LatentMulticlass": Schema(_CLASSES, _read_multiclass),
+    "Linear": Schema({**_FEATURES, "is_exact": "is_exact_"}, _read_linear),
     "Motif": Schema({"classes": "classes_", "n_starts": "n_starts_"}, _read_motif),
     "Multiclass": Schema(_CLASSES, _read_multiclass),
     "Multilabel": Schema(_LABELS, _read_multilabel),

@@ -7,6 +7,7 @@ import numpy as np
 from ssvmkit._utils.kernels import Kernel
 from ssvmkit._utils.threads import blas_threads, thread_count
 from ssvmkit._utils.validation import object_array
+from ssvmkit.losses.over_parts import LossOverParts
 from ssvmkit.saving.decoder import read_decoder, read_loss, write_decoder, write_loss
 from ssvmkit.saving.fields import Fields, construct
 from ssvmkit.saving.regression import RegressionReader, write_regression
@@ -52,7 +53,8 @@ def read_self(kind: type, fields: Fields) -> Any:
     model.sample_weight_ = weights = fitted.floats("sample_weights", (None,), low=0)
     with blas_threads(1):
         model.decoder_ = decoder = read_decoder(fitted.part("decoder"), thread_count(model.n_jobs))
-    fitted.require(type(decoder.loss) is type(model.loss), "decoder.loss", "be of the model's kind")
+    plain = decoder.loss.loss if isinstance(decoder.loss, LossOverParts) else decoder.loss
+    fitted.require(type(plain) is type(model.loss), "decoder.loss", "be of the model's kind")
     model.ridge_ = RegressionReader(
         fitted.part("regression"), kernel, model.gamma_, model.lam_, n_features, weights, decoder
     ).read()

@@ -4,21 +4,37 @@ import datetime
 import math
 import sys
 from collections.abc import Callable, Mapping
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit import losses, structures
+from ssvmkit._utils.params import Component
 from ssvmkit._utils.sparse import as_csr
 from ssvmkit._utils.validation import check_integer, check_option, object_array
 from ssvmkit.saving.archive import is_portable
 
 BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+# These only stand for users' own code.
+_TO_SUBCLASS = ("CompiledProblem", "FunctionLoss", "Loss", "Problem", "Structure")
+_PARTS_OF_MODELS = {"loss": losses, "structure": structures}
 
 
 class Part(dict[str, Any]):
     """Named fields of the format, as opposed to a user's dict. It is written as a JSON object."""
+
+
+def built_in(module: ModuleType) -> dict[str, type]:
+    """Return the public problems, losses or structures that a file can name."""
+    public = {name: getattr(module, name) for name in module.__all__ if name not in _TO_SUBCLASS}
+    return {
+        name: kind
+        for name, kind in public.items()
+        if isinstance(kind, type) and issubclass(kind, Component)
+    }
 
 
 def refusal(value: Any, where: str) -> TypeError:
@@ -27,7 +43,7 @@ def refusal(value: Any, where: str) -> TypeError:
     what = f"the function {value.__qualname__}" if is_function else f"a {kind.__qualname__}"
     return TypeError(
         f"cannot save this model: {where} has {what}, and a saved model holds only built-in "
-        "problems, losses and kernels, and plain data. Use pickle for this one"
+        "problems, losses, structures and kernels, and plain data. Use pickle for this one"
     )
 
 
@@ -68,6 +84,10 @@ class Encoder:
             return list(value)
         if isinstance(value, Mapping):
             return {"dict": self.value([list(pair) for pair in value.items()])}
+        if isinstance(value, Component):
+            for tag, module in _PARTS_OF_MODELS.items():
+                if kind in built_in(module).values():
+                    return {tag: self.value([kind.__name__, value.get_params(deep=False)])}
         return self._library_value(value)
 
     def _library_value(self, value: Any) -> Any:
@@ -174,7 +194,15 @@ def _graph(directed: bool, attributes: Any, nodes: list[Any], edges: list[Any]) 
     return graph
 
 
+def _component(module: ModuleType, name: str, parameters: dict[str, Any]) -> Any:
+    kinds = built_in(module)
+    check_option(f"a name in {module.__name__}", name, list(kinds))
+    return kinds[name](**parameters)
+
+
 _BUILDERS: dict[str, Callable[[Any], Any]] = {
+    "loss": lambda parts: _component(losses, *parts),
+    "structure": lambda parts: _component(structures, *parts),
     "float": float,
     "tuple": tuple,
     "set": set,

@@ -26,11 +26,13 @@ from ssvmkit._utils.validation import (
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.outputs import Outputs, concatenate
+from ssvmkit.losses.over_parts import bind_loss
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import check_grid
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import PrimalRidge
 from ssvmkit.self.ridge_fit import RidgeFit
+from ssvmkit.structures.base import Structure
 
 
 class SELF(BaseEstimator):
@@ -43,6 +45,8 @@ class SELF(BaseEstimator):
 
     Args:
         loss: A `losses.Loss`, or any function `loss(y_true, y_pred)`.
+        structure: The outputs to search, for a loss that splits over their parts. By default
+            the loss has a decoder of its own.
         kernel: A name that `sklearn.metrics.pairwise_kernels` knows, "precomputed", or a function
             of two inputs, which may then be any objects.
         gamma: The kernel's parameter, if it has one: a number, a sequence to choose from, or
@@ -81,6 +85,7 @@ class SELF(BaseEstimator):
         self,
         loss: Any,
         *,
+        structure: Structure | None = None,
         kernel: Any = "rbf",
         gamma: Any = "auto",
         lam: Any = "auto",
@@ -94,6 +99,7 @@ class SELF(BaseEstimator):
         verbose: bool = False,
     ) -> None:
         self.loss = loss
+        self.structure = structure
         self.kernel = kernel
         self.gamma = gamma
         self.lam = lam
@@ -177,7 +183,7 @@ class SELF(BaseEstimator):
         _require_finite_kernel(alpha, 0)
         return alpha
 
-    @available_if(lambda self: hasattr(self.loss, "class_scores"))
+    @available_if(lambda self: hasattr(self._bound_loss, "class_scores"))
     def decision_function(self, X: Any) -> Floats:
         """Return a score per class, or for two classes one score that favours `classes_[1]`."""
         X, loss = self._check_inputs(X), self.loss_
@@ -251,6 +257,12 @@ class SELF(BaseEstimator):
             yield block, alpha
 
     @property
+    def _bound_loss(self) -> Loss | None:
+        """The loss as `fit` will use it, unless it is a function or a parameter is wrong."""
+        is_valid = isinstance(self.loss, Loss) and isinstance(self.structure, Structure | None)
+        return bind_loss(self.loss, self.structure) if is_valid else None
+
+    @property
     def loss_(self) -> Any:
         return self.decoder_.loss
 
@@ -266,8 +278,8 @@ class SELF(BaseEstimator):
         tags.target_tags.required = True
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
-        if isinstance(self.loss, Loss):
-            self.loss.update_tags(tags)
+        if (loss := self._bound_loss) is not None:
+            loss.update_tags(tags)
         return tags
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:

@@ -19,8 +19,8 @@ from ssvmkit._utils.validation import (
 )
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
-from ssvmkit.losses.function import as_loss
 from ssvmkit.losses.outputs import Outputs
+from ssvmkit.losses.over_parts import bind_loss
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import gamma_range, ridge_grid, search_gammas
 from ssvmkit.self.inputs import check_inputs
@@ -54,7 +54,10 @@ class RidgeFit:
     """
 
     def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
-        self.kernel, loss = Kernel(model.kernel, model.kernel_params), as_loss(model.loss)
+        self.kernel, loss = (
+            Kernel(model.kernel, model.kernel_params),
+            bind_loss(model.loss, model.structure),
+        )
         self.n_components, self.intercept = model.n_components, bool(model.fit_intercept)
         self.rng, self.n_threads = make_rng(model.random_state), thread_count(model.n_jobs)
         self.verbose = model.verbose

@@ -1,9 +1,13 @@
 """The risk of a problem written in Python, whose every answer is checked."""
 
+import math
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from ssvmkit._ext.solvers.python_oracle import PythonOracle
+from ssvmkit._ext.solvers.working_sets import WorkingSets
 from ssvmkit._utils.validation import Floats
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.inputs.joint_features import (
@@ -12,7 +16,16 @@ from ssvmkit.problems.inputs.joint_features import (
     checked_loss,
     require_finite,
 )
-from ssvmkit.svm.risk import Cut
+from ssvmkit.svm.solvers.dual import Dual, reserve_cache
+from ssvmkit.svm.solvers.risk import Cut, Workload
+
+# In Python the argmaxes take the time, and from this many weights Frank-Wolfe needs fewer.
+FRANK_WOLFE_WEIGHTS = 50
+VISITS_PER_ARGMAX = 100
+# The most non-zero feature values, over all the truths, that are worth caching.
+MAX_CACHED_VALUES = 2**25
+# Past this size, copying w for every example costs more than exploring saves.
+MAX_EXPLORED_WEIGHTS = 100_000
 
 
 class PythonRisk:
@@ -52,6 +65,17 @@ class PythonRisk:
             self.latents[i] = self.problem.initial_latent(x, y, rng)
         self._truth_sum = self._sum_truths()
 
+    def workload(self) -> Workload:
+        examples = list(self.examples)
+        sample = map(self.true_feature, examples[:: 1 + len(examples) // 10])
+        sizes = [f.nnz if sparse.issparse(f) else np.count_nonzero(f) for f in sample]
+        can_cache = np.mean(sizes) * len(examples) < MAX_CACHED_VALUES
+        weights = FRANK_WOLFE_WEIGHTS if can_cache else math.inf
+        return Workload(len(examples), VISITS_PER_ARGMAX, weights)
+
+    def dual(self, C: float, seed: int) -> Dual:
+        return PythonDual(self, C * self.sample_weight, seed)
+
     def most_violated(self, i: int, w: Floats) -> tuple[float, Any]:
         """Return the loss and the joint feature of example i's loss-augmented argmax."""
         x, y_true = self.examples[i]
@@ -84,3 +108,42 @@ class PythonRisk:
             require_finite(feature, i)
             add_feature(total, feature, self.sample_weight[i])
         return total
+
+
+class PythonDual(Dual):
+    """Its argmaxes are slow and may be wrong, so it gets more from the cache, and checks them."""
+
+    fresh_gap_ratio = 0.5
+    blocks: WorkingSets
+
+    def __init__(self, risk: PythonRisk, masses: Floats, seed: int) -> None:
+        self._risk = risk
+        self._oracle = PythonOracle(len(masses), risk.n_weights, risk.most_violated)
+        self._store_truths()
+        self.blocks = WorkingSets(self._oracle, masses, 1, seed, False, reserve_cache)
+
+    def risk(self, w: Floats | None = None) -> float:
+        self._oracle.keep(self.blocks.codes())
+        reserve_cache(self._oracle.n_stored_bytes // 2)
+        risk = self.blocks.risk(w)
+        self._oracle.raise_error()
+        if self._risk.exact and self.blocks.missed >= 0:
+            raise ValueError(
+                f"example {self.blocks.missed}: the loss-augmented argmax is wrong: the truth, or "
+                "an output that it returned for other weights, beats its answer. Does it add the "
+                "loss? Run check_problem, or set exact_argmax = False"
+            )
+        return risk
+
+    def explore(self) -> None:
+        if self._risk.n_weights <= MAX_EXPLORED_WEIGHTS:
+            self.blocks.explore()
+            self._oracle.raise_error()
+
+    def follow_truth(self) -> None:
+        self._store_truths()
+        self.blocks.follow_truth()
+
+    def _store_truths(self) -> None:
+        for i in self._risk.examples:
+            self._oracle.set_truth(i, self._risk.true_feature(i))

@@ -9,10 +9,11 @@ from ssvmkit._utils.validation import Floats, check_sample_weight, count_example
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.compiled import CompiledProblem
 from ssvmkit.problems.fitting import fitted_copy
+from ssvmkit.svm.compiled_risk import CompiledRisk
 from ssvmkit.svm.python_risk import PythonRisk
-from ssvmkit.svm.risk import CompiledRisk, Risk
 from ssvmkit.svm.solvers.base import Solver
 from ssvmkit.svm.solvers.choice import make_solver
+from ssvmkit.svm.solvers.risk import Risk
 
 
 class TrainingSet:
@@ -50,7 +51,7 @@ class TrainingSet:
         if resume and self._last_solver is not None:
             self._last_solver.set_C(C)
         else:
-            self._last_solver = self._new_solver(name, C, rng)
+            self._last_solver = make_solver(name, self.risk, C, rng)
         return self._last_solver
 
     def start_latents(self, start: Floats | None, rng: np.random.Generator, resume: bool) -> None:
@@ -61,9 +62,6 @@ class TrainingSet:
         change = self.risk.complete(start)
         if resume and self._last_solver is not None:
             self._last_solver.shift_truth(change)
-
-    def _new_solver(self, name: str, C: float, rng: np.random.Generator) -> Solver:
-        return make_solver(name, self.risk, C, rng)
 
 
 def example_weights(problem: Problem, X: Any, y: Any, sample_weight: Any) -> Floats:

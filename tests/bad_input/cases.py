@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, problems
+from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, problems, structures
 from tests.svm.toys import Bags, Classes
 
 N = 12
@@ -82,6 +82,7 @@ LINKS = [
     for tags, edges, x, kept in zip(TAGS, EDGES, PAIRS, KEPT, strict=True)
 ]
 GRADES = [tags.astype(np.float64) for tags in TAGS]
+MARKED = [(tags == 0).astype(int) for tags in TAGS]
 HOLDS = np.arange(N) % 2
 BAGS = [features_of([0, 1, 1 + holds]) for holds in HOLDS]
 
@@ -100,6 +101,7 @@ PROBLEMS = {
     "CorrelationClustering": (problems.CorrelationClustering(), PAIRS, TAGS, "csr parts pairs"),
     "PrecisionAtK": (problems.PrecisionAtK(k=2), TOKENS, GRADES, "csr parts unrated"),
     "PairwiseRanking": (problems.PairwiseRanking(), TOKENS, GRADES, "csr parts unrated"),
+    "Linear": (problems.Linear(structures.Subsets()), TOKENS, MARKED, "csr parts"),
     "own": (Classes(), ROWS, CLASSES, "own"),
     "own-latent": (Bags(), BAGS, HOLDS, "own"),
 }

@@ -7,9 +7,10 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import rand_score
 
 from ssvmkit import StructuredSVM, datasets, losses
-from ssvmkit._ext.argmax.partition import cluster_rows
+from ssvmkit._ext.argmax.partition import PartitionSearch
 from ssvmkit.losses import partitions
 from ssvmkit.problems import CorrelationClustering, Pairs
+from ssvmkit.structures import Partition
 from tests.coreference.enumeration import all_partitions, together
 from tests.decoding import (
     assert_no_worse_than_training_outputs,
@@ -24,14 +25,14 @@ from tests.decoding import (
 def test_greedy_is_within_one_percent_of_the_optimum_at_ten_items(mean):
     scores = np.random.default_rng(0).normal(mean, 1, (200, 45))
     best = (scores.astype(np.float32) @ together(all_partitions(10)).T).max(axis=1)
-    found = (scores * together(cluster_rows(scores, 10))).sum(axis=1)
+    found = (scores * together(Partition().argmax(scores))).sum(axis=1)
     assert 0.99 < np.mean(found / best) < 1 + 1e-6
 
 
 @given(st.integers(2, 40), st.integers(0, 10**6))
 def test_no_merge_or_move_improves_the_result(m, seed):
     scores = np.random.default_rng(seed).integers(-3, 4, m * (m - 1) // 2).astype(float)
-    clusters = cluster_rows(scores[None], m)[0]
+    clusters = Partition().argmax(scores)
     members = np.eye(m)[clusters]
     affinity = squareform(scores) @ members
     assert (affinity.max(axis=1) == affinity[np.arange(m), clusters]).all()
@@ -39,9 +40,11 @@ def test_no_merge_or_move_improves_the_result(m, seed):
     assert list(dict.fromkeys(clusters)) == list(range(clusters.max() + 1))
 
 
-def test_overflowed_scores_still_give_a_partition():
+@pytest.mark.parametrize("m", [7, 21])
+def test_overflowed_scores_still_give_a_partition(m):
     values = [np.nan, np.inf, -np.inf, 1e308, -1e308, 1]
-    found = cluster_rows(np.random.default_rng(0).choice(values, (300, 21 * 10)), 21, None, 2)
+    scores = np.random.default_rng(0).choice(values, 300 * m * (m - 1) // 2)
+    found = PartitionSearch([m] * 300, [None] * 300).best_codes(scores, 2).reshape(300, m)
     assert found.min() == 0
     assert (np.diff(np.maximum.accumulate(found, axis=1)) <= 1).all()
 

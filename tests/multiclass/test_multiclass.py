@@ -142,7 +142,7 @@ def test_other_forms_of_input(form):
         (Multiclass(-COSTS), "not negative"),
         (Multiclass(COSTS + 1), "0 on the diagonal"),
         (Multiclass(0 * COSTS), "all of them are 0"),
-        (Multiclass(COSTS, labels=[0, 1, 5]), r"lacks: \[2\]"),
+        (Multiclass(COSTS, labels=[0, 1, 5]), r"labels, \[0, 1, 5\].* got 2"),
         (Multiclass(COSTS, labels=[0, 1, 1]), "distinct"),
         (Multiclass(class_weight="equal"), "class_weight"),
         (LatentMulticlass(0), "n_states"),

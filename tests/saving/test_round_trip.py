@@ -156,7 +156,7 @@ def test_saving_again_gives_the_same_bytes(path, reload):
 def test_slow_tables_are_not_computed_again(reload, monkeypatch):
     model = fitted("self-graph-edit-distance")
     monkeypatch.delattr(losses.graphs._MatchingLoss, "table")
-    monkeypatch.delattr(losses.Loss, "table")
+    monkeypatch.delattr(losses.contract.LossContract, "table")
     assert_same(reload(model).decoder_.costs, model.decoder_.costs)
 
 

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM
+from ssvmkit.svm.solvers.base import Progress
+from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
 from tests.svm.toys import Bags, Classes, make_bags, make_classes, objective
 
 STRONG, WEAK = [1, 0, 0, -1], [0, -1, 0, -1]
@@ -105,3 +107,13 @@ def test_a_bad_start_or_estimator_is_named():
         LatentSSVM(Started([[1, 2, np.nan, 4]])).fit(*make_bags())
     with pytest.raises(TypeError, match="use LatentSSVM"):
         StructuredSVM(Bags()).fit(*make_bags())
+
+
+def test_a_solver_that_gets_worse_is_an_error(monkeypatch):
+    def iterate(self, w, tol):
+        worse = w + 1
+        yield Progress(worse, worse @ worse / 2 + self.C * self.risk.cut(worse).at(worse), 0.0)
+
+    monkeypatch.setattr(CuttingPlane, "iterate", iterate)
+    with pytest.raises(ValueError, match="a round of CCCP raised the objective"):
+        LatentSSVM(Started([STRONG]), C=0.01, solver="cutting-plane").fit(*make_bags())

@@ -33,7 +33,7 @@ def test_auto_goes_by_the_weights_per_part():
 
 def test_auto_does_not_cache_too_many_python_features(monkeypatch):
     assert chosen(Classes(), *make_classes(30, 40)) == "Alternating"
-    monkeypatch.setattr(choice, "MAX_CACHED_VALUES", 30 * 40 - 1)
+    monkeypatch.setattr("ssvmkit.svm.python_risk.MAX_CACHED_VALUES", 30 * 40 - 1)
     assert chosen(Classes(), *make_classes(30, 40)) == "CuttingPlane"
 
 

@@ -1,14 +1,6 @@
-from typing import Any
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._utils.validation import Codes, Floats, Ints
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ssvmkit._ext.scorers.labelling import LabellingOracle
-
-class ChainOracle(LabellingOracle):
-    def __init__(
-        self, tokens: Any, sizes: NDArray[np.int64], state_labels: NDArray[np.int32], truth: Any
-    ) -> None: ...
-    def k_best(
-        self, w: NDArray[np.float64], k: int
-    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]: ...
+class ChainSearch(Search):
+    def __init__(self, lengths: Ints, n_labels: int) -> None: ...
+    def k_best(self, scores: Floats, shared: Floats, k: int) -> tuple[Codes, Floats]: ...

@@ -1,4 +1,4 @@
-"""Viterbi's algorithm, and the oracle of a chain."""
+"""Viterbi's algorithm, and the k best paths."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -6,7 +6,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from ssvmkit._ext.scorers.labelling cimport LabellingOracle
+from ssvmkit._ext.argmax.search cimport Search
 from ssvmkit._ext.runtime.label_simd cimport add_best, best_label, top_label
 from ssvmkit._ext.sink cimport Sink, sink_entry
 
@@ -40,34 +40,34 @@ cdef inline void _trace_back(
 
 
 @cython.final
-cdef class ChainOracle(LabellingOracle):
-    def __init__(self, tokens, sizes, state_labels, truth):
-        n = len(state_labels)
-        super().__init__(tokens, sizes, state_labels, truth, n * n)
-        self.scratch_bytes += 8 * n * self.longest_code
+cdef class ChainSearch(Search):
+    """A part is a token's label. The shared parts are the (previous, next) pairs of labels."""
 
-    cdef void search(
-        self, Py_ssize_t i, const double* w, double* scores, int32_t* code, void* scratch
+    def __init__(self, lengths, Py_ssize_t n_labels):
+        super().__init__(lengths, lengths * n_labels, n_labels)
+        self.n_shared, self.scratch_bytes = n_labels * n_labels, 8 * self.most_parts
+        self.most_chosen *= 2
+
+    cdef void argmax(
+        self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
     ) noexcept nogil:
-        cdef Py_ssize_t length = self.starts[i + 1] - self.starts[i]
-        viterbi(length, self.n_states, scores, w + self.pair_offset, <double*>scratch, code)
+        viterbi(self.sizes[i], self.n_labels, scores, shared, <double*>scratch, code)
 
-    def k_best(self, const double[::1] w, Py_ssize_t k):
+    def k_best(self, const double[::1] scores, const double[::1] shared, Py_ssize_t k):
         """Return the first example's k best paths and their scores. It must have k paths.
 
         Every path but the best is an earlier one with a detour: one state is changed, and the
         best prefix is put before it. Detours of a detour lie further left, so none repeats.
         """
-        cdef Py_ssize_t rank, parent, t, a, end, n = self.n_states, length = self.starts[1]
+        cdef Py_ssize_t rank, parent, t, a, end, n = self.n_labels, length = self.sizes[0]
         found, totals = np.zeros((k, length), dtype=np.int32), np.zeros(k)
         if length == 0:
             return found, totals
         cdef int32_t[:, ::1] paths = found
-        cdef double[:, ::1] scores = np.empty((length, n)), best = np.empty((length, n))
-        cdef const double* transitions = &w[self.pair_offset]
+        cdef double[:, ::1] best = np.empty((length, n))
+        cdef const double* transitions = &shared[0]
         cdef double cost, regret, worst_kept = INFINITY
-        self.score_nodes(0, &w[0], &scores[0, 0])
-        viterbi(length, n, &scores[0, 0], transitions, &best[0, 0], &paths[0, 0])
+        viterbi(length, n, &scores[0], transitions, &best[0, 0], &paths[0, 0])
         if not np.isfinite(best).all():
             raise ValueError("the scores overflow: scale the features down")
         detours = []  # a heap of (minus the score, the path, where, the new state)
@@ -93,13 +93,13 @@ cdef class ChainOracle(LabellingOracle):
             PyErr_CheckSignals()
         return found, totals
 
-    cdef void list_pairs(
+    cdef void list_shared(
         self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
     ) noexcept nogil:
-        cdef Py_ssize_t t, n = self.n_states
-        for t in range(1, self.starts[i + 1] - self.starts[i]):
+        cdef Py_ssize_t t, n = self.n_labels
+        for t in range(1, self.sizes[i]):
             if other != NULL:
                 if code[t - 1] == other[t - 1] and code[t] == other[t]:
                     continue
-                sink_entry(sink, self.pair_offset + other[t - 1] * n + other[t], -scale)
-            sink_entry(sink, self.pair_offset + code[t - 1] * n + code[t], scale)
+                sink_entry(sink, other[t - 1] * n + other[t], -scale)
+            sink_entry(sink, code[t - 1] * n + code[t], scale)

@@ -3,10 +3,11 @@
 Max-product folds every tree into the core, exactly. On the core's loops, sequential
 tree-reweighted message passing (TRW-S; Kolmogorov 2006) proposes states and an upper bound. If
 the two do not meet, local search improves the states, a whole induced forest at a time. On a
-small core it also restarts from random changes to the best states so far.
+small core it also restarts from random changes to the best states so far, and on a tiny one it
+tries every labelling.
 """
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, pow
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
@@ -17,6 +18,7 @@ cdef enum:
     MAX_ROUNDS = 100
     SMALL_CORE = 40
     RESTARTS = 12
+    FEW_LABELLINGS = 4096
     OUTSIDE = -2  # in place of the arc to a node's parent
     ROOT = -1
 
@@ -53,7 +55,9 @@ cdef void search_field(
         states[node] = top_label(field.n, field.scores + node * field.n)
     if shape.n_links > shape.n_peeled and not _pass_messages(field, &work, max_sweeps, states):
         _climb(field, &work, states)
-        if shape.n_core <= SMALL_CORE:
+        if pow(field.n, shape.n_core) <= FEW_LABELLINGS:
+            _enumerate(field, &work, states)
+        elif shape.n_core <= SMALL_CORE:
             _restart(field, &work, states)
     for k in range(shape.n_peeled - 1, -1, -1):
         _unfold(field, shape.peeled[k], field.scores, states)
@@ -225,6 +229,20 @@ cdef void _restart(const Field* field, Work* work, int32_t* states) noexcept nog
         if value > best:
             best = value
             _keep_trial(&field.shape, work, states)
+
+
+cdef void _enumerate(const Field* field, Work* work, int32_t* states) noexcept nogil:
+    cdef const Shape* shape = &field.shape
+    cdef Py_ssize_t k, digits, labelling
+    cdef double value, best = _value(field, states)
+    for labelling in range(<Py_ssize_t>pow(field.n, shape.n_core)):
+        digits = labelling
+        for k in range(shape.n_core):
+            work.trial[shape.core[k]], digits = digits % field.n, digits // field.n
+        value = _value(field, work.trial)
+        if value > best:
+            best = value
+            _keep_trial(shape, work, states)
 
 
 cdef double _value(const Field* field, const int32_t* states) noexcept nogil:

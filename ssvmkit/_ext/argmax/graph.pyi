@@ -1,18 +1,15 @@
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
+from ssvmkit._ext.argmax.layout import Layout
+from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._ext.scorers.labelling import LabellingOracle
+from ssvmkit._utils.validation import Codes, Ints
 
-class GraphOracle(LabellingOracle):
+class GraphSearch(Search):
     def __init__(
         self,
-        nodes: Matrix,
-        graphs: Any,
-        state_labels: NDArray[np.int32],
-        truth: Any,
-        slots: NDArray[np.int64],
+        layout: Layout,
+        edges: Codes,
+        edge_starts: Ints,
+        edge_features: Matrix,
+        slots: Ints,
         max_sweeps: int,
     ) -> None: ...

@@ -1,8 +1,9 @@
-"""The oracle of a graph.
+"""The search for a graph's labels. A part is a node's label.
 
-Edge feature f has a table of pair weights, `w[slots[f, a, b]]`, so that an undirected table can
-use one weight twice. A search copies it to table 2 f, and its transpose to table 2 f + 1. A link
-whose only feature is a single 1 uses those. Every other link gets its own two tables.
+The shared parts are tables of pairs of labels, and an edge's scores are a weighted sum of tables.
+Table f is `shared[slots[f, a, b]]`, so that an undirected one can use one score twice. A search
+copies it to place 2 f, and its transpose to place 2 f + 1. A link that has a single table with
+weight 1 uses those. Every other link gets two places of its own.
 """
 
 cimport cython
@@ -10,7 +11,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from ssvmkit._ext.argmax.field cimport Field, field_bytes, search_field
-from ssvmkit._ext.scorers.labelling cimport LabellingOracle
+from ssvmkit._ext.argmax.search cimport Search
 from ssvmkit._ext.argmax.layout cimport Layout
 from ssvmkit._ext.rows cimport Matrix, Rows
 from ssvmkit._ext.simd cimport dense_add
@@ -24,27 +25,27 @@ cdef inline double _value(const Rows* rows, int64_t entry) noexcept nogil:
 
 
 @cython.final
-cdef class GraphOracle(LabellingOracle):
+cdef class GraphSearch(Search):
     cdef Layout layout
-    cdef Matrix edge_features  # always CSR
+    cdef Matrix edge_features  # each edge's weight on each table, always as CSR
     cdef const int32_t[:, ::1] edges  # nodes are numbered across all the examples
     cdef const int64_t[::1] edge_starts
     cdef const int32_t[::1] edge_arcs
     cdef const int64_t[:, :, ::1] slots
     cdef int32_t[::1] arc_tables
-    cdef Py_ssize_t n_shared, n_tables, max_sweeps
+    cdef Py_ssize_t n_common, n_tables, max_sweeps
 
-    def __init__(self, nodes, graphs, state_labels, truth, slots, max_sweeps):
-        self.layout, self.edge_arcs = graphs.layout, graphs.layout.edge_arcs
-        self.edges, self.edge_starts = graphs.edges, graphs.edge_starts
-        self.edge_features = graphs.edge_rows
-        self.slots, self.n_shared, self.max_sweeps = slots, 2 * len(slots), max_sweeps
+    def __init__(self, Layout layout, edges, edge_starts, Matrix edge_features, slots, max_sweeps):
+        self.layout, self.edge_arcs = layout, layout.edge_arcs
+        self.edges, self.edge_starts, self.edge_features = edges, edge_starts, edge_features
+        self.slots, self.n_common, self.max_sweeps = slots, 2 * len(slots), max_sweeps
         self._assign_tables()
-        cdef Py_ssize_t n = len(state_labels)
-        n_pair_weights = self.slots[len(slots) - 1, n - 1, n - 1] + 1
-        super().__init__(nodes, graphs.sizes, state_labels, truth, n_pair_weights)
-        self.scratch_bytes += 8 * n * n * self.n_tables
-        self.scratch_bytes += field_bytes(self.longest_code, self.layout.most_links, n)
+        sizes, n = np.diff(layout.node_starts).astype(np.int64), slots.shape[1]
+        super().__init__(sizes, sizes * n, n)
+        self.n_shared, self.exact = slots.max(initial=-1) + 1, not layout.has_loops
+        self.scratch_bytes = 8 * n * n * self.n_tables
+        self.scratch_bytes += field_bytes(self.most_chosen, layout.most_links, n)
+        self.most_chosen += np.diff(edge_starts).max(initial=0)
 
     cdef int _assign_tables(self) except -1:
         cdef const Rows* rows = &self.edge_features.rows
@@ -54,10 +55,10 @@ cdef class GraphOracle(LabellingOracle):
         for e in range(self.edges.shape[0]):
             link_sizes[self.edge_arcs[e] >> 1] += 1
         for i in range(self.edge_starts.shape[0] - 1):
-            n_used = self.n_shared
+            n_used = self.n_common
             for e in range(self.edge_starts[i], self.edge_starts[i + 1]):
                 arc = self.edge_arcs[e]
-                if self.arc_tables[arc] >= self.n_shared:
+                if self.arc_tables[arc] >= self.n_common:
                     continue
                 if (
                     link_sizes[arc >> 1] == 1 == rows.starts[e + 1] - rows.starts[e]
@@ -71,19 +72,19 @@ cdef class GraphOracle(LabellingOracle):
             self.n_tables = max(self.n_tables, n_used)
         return 0
 
-    cdef void search(
-        self, Py_ssize_t i, const double* w, double* scores, int32_t* code, void* scratch
+    cdef void argmax(
+        self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
     ) noexcept nogil:
         cdef double* tables = <double*>scratch
-        cdef Py_ssize_t n = self.n_states
-        self._copy_shared_tables(w + self.pair_offset, tables)
-        if self.n_tables > self.n_shared:
+        cdef Py_ssize_t n = self.n_labels
+        self._copy_shared_tables(shared, tables)
+        if self.n_tables > self.n_common:
             self._mix_own_tables(i, tables)
         cdef Field field = Field(self.layout.shape(i), n, scores, tables, &self.arc_tables[0])
         search_field(&field, self.max_sweeps, code, tables + self.n_tables * n * n)
 
     cdef void _copy_shared_tables(self, const double* w, double* tables) noexcept nogil:
-        cdef Py_ssize_t f, a, b, n = self.n_states
+        cdef Py_ssize_t f, a, b, n = self.n_labels
         for f in range(self.slots.shape[0]):
             for a in range(n):
                 for b in range(n):
@@ -92,11 +93,11 @@ cdef class GraphOracle(LabellingOracle):
 
     cdef void _mix_own_tables(self, Py_ssize_t i, double* tables) noexcept nogil:
         cdef const Rows* rows = &self.edge_features.rows
-        cdef Py_ssize_t e, k, side, table, size = self.n_states * self.n_states
-        cdef Py_ssize_t n_cleared = self.n_shared
+        cdef Py_ssize_t e, k, side, table, size = self.n_labels * self.n_labels
+        cdef Py_ssize_t n_cleared = self.n_common
         for e in range(self.edge_starts[i], self.edge_starts[i + 1]):
             table = self.arc_tables[self.edge_arcs[e]]
-            if table < self.n_shared:
+            if table < self.n_common:
                 continue
             if table == n_cleared:  # Tables were handed out in the order of the edges.
                 memset(tables + table * size, 0, 2 * size * sizeof(double))
@@ -108,10 +109,10 @@ cdef class GraphOracle(LabellingOracle):
                         tables + (2 * rows.columns[k] + side) * size, size,
                     )
 
-    cdef void list_pairs(
+    cdef void list_shared(
         self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
     ) noexcept nogil:
-        cdef Py_ssize_t e, u, v, first = self.starts[i]
+        cdef Py_ssize_t e, u, v, first = self.layout.node_starts[i]
         for e in range(self.edge_starts[i], self.edge_starts[i + 1]):
             u, v = self.edges[e, 0] - first, self.edges[e, 1] - first
             if other != NULL:
@@ -126,6 +127,4 @@ cdef class GraphOracle(LabellingOracle):
         cdef const Rows* rows = &self.edge_features.rows
         cdef int64_t k
         for k in range(rows.starts[e], rows.starts[e + 1]):
-            sink_entry(
-                sink, self.pair_offset + self.slots[rows.columns[k], a, b], scale * _value(rows, k)
-            )
+            sink_entry(sink, self.slots[rows.columns[k], a, b], scale * _value(rows, k))

@@ -1,9 +1,12 @@
 """Minimum feedback arc set: a greedy order, insertion moves, then exact search of short cycles."""
 
+cimport cython
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy, memmove, memset
 
+from ssvmkit._ext.argmax.search cimport Search
+from ssvmkit._ext.argmax.sorting cimport Scored, sort_scores, sorting_bytes
 from ssvmkit._ext.simd cimport dense_add
 
 cdef enum:
@@ -34,6 +37,68 @@ cdef extern from * nogil:
     """
     int lowest_bit(unsigned bits) noexcept
     void prefetch(const void* address) noexcept
+
+
+@cython.final
+cdef class OrderSearch(Search):
+    """Part i * n + j is "item i before item j". A code is each item's rank, from 1 for the last."""
+
+    def __init__(self, sizes):
+        super().__init__(sizes, sizes * sizes)
+        cdef Py_ssize_t n = self.most_chosen
+        self.exact, self.most_chosen = n <= EXACT_ITEMS, self.most_parts
+        self.scratch_bytes = 8 * n + order_bytes(n)
+
+    cdef void argmax(
+        self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t a, b, n = self.sizes[i]
+        cdef int32_t* order = <int32_t*>scratch
+        for a in range(n):
+            for b in range(a):
+                scores[a * n + b] -= scores[b * n + a]
+                scores[b * n + a] = -scores[a * n + b]
+            scores[a * n + a] = 0
+        order_greedily(scores, n, order, order + 2 * n)
+        improve_order(scores, n, order, order + 2 * n)
+        for a in range(n):
+            code[order[a]] = n - a
+
+    cdef Py_ssize_t list_parts(
+        self, Py_ssize_t i, const int32_t* code, int64_t* parts
+    ) noexcept nogil:
+        cdef Py_ssize_t a, b, count = 0, n = self.sizes[i]
+        for a in range(n):
+            for b in range(n):
+                parts[count] = a * n + b
+                count += code[a] > code[b]
+        return count
+
+
+@cython.final
+cdef class SortSearch(Search):
+    """A part is an item that comes before some other. A code is as for `OrderSearch`."""
+
+    def __init__(self, sizes):
+        super().__init__(sizes, sizes)
+        self.scratch_bytes = sorting_bytes(self.most_parts)
+
+    cdef void argmax(
+        self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t place, n = self.sizes[i]
+        cdef Scored* ranked = sort_scores(scores, n, scratch)
+        for place in range(n):
+            code[ranked[place].item] = n - place
+
+    cdef Py_ssize_t list_parts(
+        self, Py_ssize_t i, const int32_t* code, int64_t* parts
+    ) noexcept nogil:
+        cdef Py_ssize_t item, count = 0
+        for item in range(self.sizes[i]):
+            parts[count] = item
+            count += code[item] > 1
+        return count
 
 
 cdef Py_ssize_t order_bytes(Py_ssize_t n) noexcept nogil:

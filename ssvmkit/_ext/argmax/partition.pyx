@@ -1,13 +1,16 @@
-"""Correlation clustering by greedy merging, then moves of single items."""
+"""Correlation clustering: a partition with a high sum of scores over the pairs that it joins.
 
+The problem is NP-hard. Beyond a few items, clusters are merged greedily and then single items are
+moved, in O(n^2) time. Clusters are numbered from 0, in order of their first item.
+"""
+
+cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from ssvmkit._ext.runtime.parallel cimport Job
+from ssvmkit._ext.argmax.pairs cimport Items, PairSearch, part_of
 from ssvmkit._ext.simd cimport dense_add
-
-import numpy as np
 
 cdef enum:
     MAX_LEVELS = 32
@@ -16,7 +19,7 @@ cdef enum:
     MAX_SWEEPS = 16
     # Few items are cheap to search, and get this many trials, divided by n^2.
     TRIAL_BUDGET = 2048
-    FEW_SCORES = 1 << 17  # too few to be worth waking threads
+    EXACT_ITEMS = 8
 
 # The gain of merging each two clusters, under a quadtree of maxima (Eppstein, "Fast hierarchical
 # clustering and other applications of dynamic closest pairs", 2000). A merge changes two rows and
@@ -216,6 +219,7 @@ cdef double _improve(Search* s, bint merge_first) noexcept nogil:
 cdef void best_clustering(
     Py_ssize_t n, const double* scores, const int32_t* start, int32_t* clusters, void* scratch
 ) noexcept nogil:
+    """Keep the best of a few local searches. One begins from `start`, unless that is NULL."""
     cdef int32_t* trial = <int32_t*>scratch
     cdef double* affinity = <double*>scratch + 2 * n
     cdef Search s = Search(n, 0, 0, scores, clusters, trial + n, trial + 2 * n, affinity)
@@ -234,74 +238,103 @@ cdef void best_clustering(
             memcpy(clusters, trial, n * sizeof(int32_t))
 
 
-cdef double pair_errors(
-    Py_ssize_t n, const int32_t* truth, const int32_t* clusters, double wrong_link_cost,
-    int32_t* scratch,
-) noexcept nogil:
-    cdef int32_t* last = scratch  # with `previous`, a list of each cluster's items
-    cdef int32_t* previous = scratch + n
-    cdef int32_t* seen = scratch + 2 * n  # per true cluster
-    cdef int64_t true_pairs = 0, joined = 0, right = 0, size
-    cdef Py_ssize_t item, cluster
-    memset(last, 0xFF, n * sizeof(int32_t))
-    memset(seen, 0, n * sizeof(int32_t))
-    for item in range(n):
-        previous[item], last[clusters[item]] = last[clusters[item]], item
-        true_pairs += seen[truth[item]]
-        seen[truth[item]] += 1
-    for cluster in range(n):
-        item = last[cluster]
-        while item >= 0:
-            seen[truth[item]] = 0
-            item = previous[item]
-        item, size = last[cluster], 0
-        while item >= 0:
-            joined += size
-            right += seen[truth[item]]
-            seen[truth[item]] += 1
-            item, size = previous[item], size + 1
-    return true_pairs - right + wrong_link_cost * (joined - right)
+cdef void _cluster_exactly(int n, const double* scores, int32_t* clusters) noexcept nogil:
+    """The best partition of a set is its first item's cluster, and the best one of the rest."""
+    cdef double inside[1 << EXACT_ITEMS]
+    cdef double best[1 << EXACT_ITEMS]
+    cdef int first_cluster[1 << EXACT_ITEMS]
+    cdef int subset, first, rest, mates, item, n_clusters = 0
+    cdef double value
+    inside[0] = best[0] = 0
+    for subset in range(1, 1 << n):
+        first = 0
+        while not subset >> first & 1:
+            first += 1
+        rest = subset ^ 1 << first
+        inside[subset] = inside[rest]
+        for item in range(first + 1, n):
+            inside[subset] += scores[first * n + item] * (rest >> item & 1)
+        best[subset], first_cluster[subset], mates = best[rest], 1 << first, 0
+        while mates != rest:
+            mates = (mates - rest) & rest  # the next subset of the rest
+            value = inside[mates | 1 << first] + best[rest ^ mates]
+            if value > best[subset]:
+                best[subset], first_cluster[subset] = value, mates | 1 << first
+    subset = (1 << n) - 1
+    while subset:
+        for item in range(n):
+            if first_cluster[subset] >> item & 1:
+                clusters[item] = n_clusters
+        subset ^= first_cluster[subset]
+        n_clusters += 1
 
 
-def count_pair_errors(
-    const int32_t[:, ::1] truth, const int32_t[:, ::1] clusters, double wrong_link_cost=1
-):
-    """Return `pair_errors` for each two rows of cluster numbers, which are below the row length."""
-    cdef Py_ssize_t row, n = truth.shape[1]
-    cdef double[::1] errors = np.zeros(truth.shape[0])
-    cdef int32_t[::1] scratch = np.empty(3 * n, dtype=np.int32)
-    with nogil:
-        for row in range(truth.shape[0] if n else 0):
-            errors[row] = pair_errors(
-                n, &truth[row, 0], &clusters[row, 0], wrong_link_cost, &scratch[0]
-            )
-    return np.asarray(errors)
+cdef void _fill_square(Items x, const double* scores, double* square) noexcept nogil:
+    cdef Py_ssize_t a, b, pair = 0, n = x.n_items
+    for a in range(n):
+        square[a * n + a] = 0
+        for b in range(a + 1, n):
+            if x.edges == NULL:
+                square[a * n + b] = scores[part_of(&x, pair)]
+            elif x.groups == NULL:
+                square[a * n + b] = 0
+            else:
+                square[a * n + b] = scores[x.unlisted + (x.groups[a] == x.groups[b])]
+            square[b * n + a] = square[a * n + b]
+            pair += 1
+    for pair in range(0 if x.edges == NULL else x.n_pairs):
+        a, b = x.edges[2 * pair], x.edges[2 * pair + 1]
+        square[a * n + b] = square[b * n + a] = scores[part_of(&x, pair)]
 
 
-cdef class _Rows(Job):
-    cdef const double[:, ::1] scores
-    cdef const int32_t[:, ::1] starts
-    cdef int32_t[:, ::1] clusters
+@cython.final
+cdef class PartitionSearch(PairSearch):
+    """A code is the cluster number of each item. One local search starts from the groups."""
 
-    cdef void run(self, Py_ssize_t row, void* scratch) noexcept nogil:
-        cdef Py_ssize_t a, b, n = self.clusters.shape[1]
-        cdef const double* pair = &self.scores[row, 0]
+    def __init__(self, n_items, edges, kinds=None, n_kinds=None, groups=None):
+        super().__init__(n_items, edges, kinds, n_kinds, groups, 1)
+        cdef Py_ssize_t n = self.most_chosen
+        self.exact, self.most_chosen = n <= EXACT_ITEMS, n * (n - 1) // 2
+        self.scratch_bytes = 8 * n * n + clustering_scratch_bytes(n)
+
+    cdef void argmax(
+        self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Items x = self.examples[i]
         cdef double* square = <double*>scratch
-        for a in range(n):
-            square[a * n + a] = 0
-            for b in range(a + 1, n):
-                square[a * n + b] = square[b * n + a] = pair[0]
-                pair += 1
-        cdef const int32_t* start = NULL
-        if self.starts is not None:
-            start = &self.starts[row, 0]
-        best_clustering(n, square, start, &self.clusters[row, 0], square + n * n)
+        _fill_square(x, scores, square)
+        if x.n_items <= EXACT_ITEMS:
+            _cluster_exactly(x.n_items, square, code)
+        else:
+            best_clustering(x.n_items, square, x.groups, code, square + x.n_items * x.n_items)
 
-
-def cluster_rows(scores, Py_ssize_t n, starts=None, int n_threads=1):
-    """Cluster n items for each row of pair scores in pdist order, from its `starts` too."""
-    cdef _Rows job = _Rows(n_threads, 8 * n * n + clustering_scratch_bytes(n))
-    job.scores, job.starts = scores, starts
-    job.clusters = clusters = np.zeros((len(scores), n), dtype=np.int32)
-    job.run_all(len(scores) if n > 1 else 0, 1, scores.size < FEW_SCORES)
-    return clusters
+    cdef Py_ssize_t list_parts(
+        self, Py_ssize_t i, const int32_t* code, int64_t* parts
+    ) noexcept nogil:
+        cdef Items x = self.examples[i]
+        cdef Py_ssize_t a, b, pair = 0, count = 0
+        if x.edges == NULL:
+            for a in range(x.n_items):
+                for b in range(a + 1, x.n_items):
+                    parts[count] = part_of(&x, pair)
+                    count += code[a] == code[b]
+                    pair += 1
+            return count
+        cdef Py_ssize_t unlisted[2]  # the pairs joined across groups, and within, that are no edges
+        unlisted[0] = unlisted[1] = 0
+        for pair in range(x.n_pairs):
+            if code[x.edges[2 * pair]] == code[x.edges[2 * pair + 1]]:
+                parts[count] = part_of(&x, pair)
+                unlisted[parts[count] & 1] -= 1
+                count += 1
+        if x.groups == NULL:
+            return count
+        for a in range(x.n_items):
+            for b in range(a):
+                if code[a] == code[b]:
+                    unlisted[x.groups[a] == x.groups[b]] += 1
+        for a in range(2):
+            for _ in range(unlisted[a]):
+                parts[count] = x.unlisted + a
+                count += 1
+        return count

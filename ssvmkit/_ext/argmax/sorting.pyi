@@ -1,7 +1,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def top_items(scores: NDArray[np.float64], k: int) -> NDArray[np.int32]: ...
-def rank_items(
-    scores: NDArray[np.float64], wanted: NDArray[np.uint8], n_threads: int = 1
-) -> NDArray[np.float64]: ...
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._utils.validation import Floats, Ints
+
+class TopKSearch(Search):
+    def __init__(self, sizes: Ints, k: int) -> None: ...
+
+def rank_items(scores: Floats, wanted: NDArray[np.uint8], n_threads: int = 1) -> Floats: ...

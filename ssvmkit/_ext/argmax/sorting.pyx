@@ -1,8 +1,10 @@
 """Sorting and selection, for everything that ranks."""
 
+cimport cython
 from libc.math cimport INFINITY, NAN
 from libc.string cimport memcpy, memset
 
+from ssvmkit._ext.argmax.search cimport Search
 from ssvmkit._ext.runtime.parallel cimport Job
 
 import numpy as np
@@ -129,17 +131,19 @@ cdef void count_net_wins(const Scored* ranked, Py_ssize_t n, int32_t* wins) noex
         first = end
 
 
-def top_items(const double[:, ::1] scores, Py_ssize_t k):
-    """Return the columns of each row's best min(k, columns) scores, best first."""
-    cdef Py_ssize_t row, n = scores.shape[1]
-    k = min(k, n)
-    result = np.zeros((scores.shape[0], k), dtype=np.int32)
-    cdef int32_t[:, ::1] top = result
-    cdef unsigned char[::1] scratch = np.empty(sorting_bytes(k), dtype=np.uint8)
-    with nogil:
-        for row in range(scores.shape[0] if k else 0):
-            select_top(&scores[row, 0], n, k, &top[row, 0], &scratch[0])
-    return result
+@cython.final
+cdef class TopKSearch(Search):
+    """A part is an item, and a code is the best min(k, items) of them, best first."""
+
+    def __init__(self, sizes, k):
+        super().__init__(np.minimum(sizes, k), sizes)
+        self.scratch_bytes = sorting_bytes(self.most_chosen)
+
+    cdef void argmax(
+        self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t n = self.part_starts[i + 1] - self.part_starts[i]
+        select_top(scores, n, self.sizes[i], code, scratch)
 
 
 cdef class _Ranks(Job):

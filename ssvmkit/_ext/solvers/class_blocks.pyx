@@ -10,8 +10,8 @@ from libc.stdint cimport int32_t
 
 from ssvmkit._ext.solvers.blocks cimport Blocks
 from ssvmkit._ext.runtime.label_simd cimport score_rows
-from ssvmkit._ext.oracle cimport Oracle
 from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows
+from ssvmkit._ext.scorers.parts cimport PartsOracle
 from ssvmkit._ext.simd cimport prefetch_bytes
 
 import numpy as np
@@ -19,7 +19,7 @@ import numpy as np
 
 @cython.final
 cdef class ClassBlocks(Blocks):
-    cdef Oracle oracle
+    cdef PartsOracle oracle
     cdef Matrix X
     cdef Py_ssize_t n_classes
     cdef bint at_origin  # where every fit starts, and no row need be read
@@ -28,11 +28,11 @@ cdef class ClassBlocks(Blocks):
     cdef const double[::1] squares
     cdef int32_t[::1] truths
 
-    def __init__(self, Oracle oracle not None, Matrix X not None, masses, int n_threads, seed):
-        """Take an oracle whose code is one class, and whose loss needs no scratch."""
+    def __init__(self, PartsOracle oracle not None, Matrix X not None, masses, n_threads, seed):
+        """Take an oracle whose code is one class, and whose costs are the losses themselves."""
         self.oracle, self.X = oracle, X
         self.n_classes = oracle.n_weights // X.rows.n_columns
-        super().__init__(oracle.n_weights, masses, n_threads, seed, 2 * 8 * self.n_classes)
+        super().__init__(oracle.n_weights, masses, n_threads, seed, 8 * self.n_classes)
         self.truths = oracle.true_codes.copy()
         self.alphas = alphas = np.zeros((self.n_examples, self.n_classes))
         alphas[np.arange(self.n_examples), oracle.true_codes] = masses
@@ -72,11 +72,12 @@ cdef class ClassBlocks(Blocks):
         self.loss_total *= factor
 
     cdef double hinge(self, Py_ssize_t i, void* scratch) noexcept nogil:
+        cdef const double* losses = self.oracle.costs.row(i)
         cdef double most = 0
         cdef int32_t c
         if self.at_origin:
             for c in range(self.n_classes):
-                most = max(most, self._loss(i, c))
+                most = max(most, losses[c])
             return most
         return self._score(i, &self.point[0], <double*>scratch)
 
@@ -95,7 +96,7 @@ cdef class ClassBlocks(Blocks):
         # An empty row has no curvature, and the least one stands in for it.
         cdef double square = max(self.squares[i], 1e-200)
         cdef double level = _water_level(self.n_classes, alpha, score, square)
-        cdef const double* losses = score + self.n_classes
+        cdef const double* losses = self.oracle.costs.row(i)
         cdef double* change = score  # of each class's weights, in units of x
         for c in range(self.n_classes):
             move = 0 if c == truth else max(-alpha[c], (score[c] - level) / square)
@@ -113,18 +114,15 @@ cdef class ClassBlocks(Blocks):
         prefetch_bytes(&self.alphas[i, 0], 8 * self.n_classes + 64)
 
     cdef double _score(self, Py_ssize_t i, const double* w, double* score) noexcept nogil:
-        """Write each class's score, then each one's loss, and return the best."""
+        """Write each class's score, and return the best."""
         score_rows(&self.X.rows, i, 1, w, self.n_classes, score)
-        cdef double loss, true_score = score[self.truths[i]], best = 0
+        cdef const double* losses = self.oracle.costs.row(i)
+        cdef double true_score = score[self.truths[i]], best = 0
         cdef int32_t c
         for c in range(self.n_classes):
-            score[self.n_classes + c] = loss = self._loss(i, c)
-            score[c] += loss - true_score
+            score[c] += losses[c] - true_score
             best = max(best, score[c])
         return best
-
-    cdef inline double _loss(self, Py_ssize_t i, int32_t c) noexcept nogil:
-        return self.oracle.loss(i, &c, NULL)
 
 
 cdef double _water_level(

@@ -89,6 +89,11 @@ cdef class Passes(Job):
         self.oracle.features(i, &self.codes[0], 1, &sink, self.first_scratch)
         return features[:self.oracle.n_weights]
 
+    def loss(self, Py_ssize_t i, code):
+        """Return the loss of a valid code."""
+        self.codes = np.append(code, np.int32(0)).astype(np.int32)
+        return self.oracle.loss(i, &self.codes[0], self.first_scratch)
+
     cdef tuple _sum(self, Kind kind, w, sample_weight):
         cdef Py_ssize_t block, n = self.oracle.n_weights
         if len(sample_weight) != self.oracle.n_examples:

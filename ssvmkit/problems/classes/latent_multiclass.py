@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ssvmkit._ext.solvers.passes import Passes
 from ssvmkit._utils.kmeans import kmeans
 from ssvmkit._utils.validation import Codes, Floats, check_integer
+from ssvmkit.losses.base import Loss
 from ssvmkit.problems.classes.multiclass import Multiclass
+from ssvmkit.problems.compiled import best_codes
 
 
 class LatentMulticlass(Multiclass):
@@ -20,6 +21,7 @@ class LatentMulticlass(Multiclass):
     Args:
         n_states: The number of hidden states of each class.
         cost_matrix: As for `Multiclass`.
+        loss: As for `Multiclass`.
         labels: As for `Multiclass`.
         class_weight: As for `Multiclass`.
     """
@@ -31,10 +33,11 @@ class LatentMulticlass(Multiclass):
         n_states: int = 2,
         *,
         cost_matrix: ArrayLike | None = None,
+        loss: Loss | None = None,
         labels: ArrayLike | None = None,
         class_weight: Any = None,
     ) -> None:
-        super().__init__(cost_matrix, labels=labels, class_weight=class_weight)
+        super().__init__(cost_matrix, loss=loss, labels=labels, class_weight=class_weight)
         self.n_states = n_states
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
@@ -60,9 +63,7 @@ class LatentMulticlass(Multiclass):
     def predict_latent(self, w: Floats, X: Any, y: Any, n_threads: int) -> NDArray[Any]:
         if y is None:
             return self._best_codes(w, X, n_threads) % self._n_states()
-        oracle = self.oracle(X, y)
-        Passes(oracle, n_threads).complete(w, np.ones(oracle.n_examples))
-        return oracle.true_codes % self._n_states()
+        return best_codes(self.oracle(X, y), w, n_threads) % self._n_states()
 
     def _n_states(self) -> int:
         return check_integer("n_states", self.n_states, high=2**31 // len(self.classes_) - 1)

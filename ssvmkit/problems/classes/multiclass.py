@@ -1,7 +1,7 @@
 """Classification into several classes."""
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,22 +9,28 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 
+from ssvmkit._ext.argmax.search import ClassSearch
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._ext.scorers.multiclass import MulticlassOracle
-from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._ext.scorers.classes import ClassScorer
+from ssvmkit._ext.scorers.parts import Truth
 from ssvmkit._utils.labels import UNKNOWN, as_labels, encode_labels, find_classes, weigh_classes
 from ssvmkit._utils.params import tag_classifier
 from ssvmkit._utils.validation import (
     Codes,
     Floats,
+    Ints,
     as_examples,
     as_floats,
     check_same_count,
     object_array,
     require_memory,
 )
-from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.labels import CostMatrix
+from ssvmkit.problems.compiled import CompiledProblem, best_codes
 from ssvmkit.problems.inputs.rows import as_row, check_rows, total_variance
+from ssvmkit.problems.label_costs import LabelCosts, states_of
+from ssvmkit.structures.classes import Classes
 
 
 class Multiclass(CompiledProblem):
@@ -34,10 +40,11 @@ class Multiclass(CompiledProblem):
     `w[c] . x`, where `w = coef_.reshape(n_classes, n_features)`. No bias is added.
 
     Args:
-        cost_matrix: The loss, as `cost_matrix[true, predicted]`: square, not negative and 0 on
-            the diagonal. By default every mistake costs 1.
-        labels: The labels of the rows and columns of `cost_matrix`. By default they are the
-            sorted training labels; name them if a training fold may lack one.
+        cost_matrix: Short for `loss=losses.CostMatrix(cost_matrix, labels)`.
+        loss: Any loss between two labels that is never negative, and 0 for the right one. By
+            default every mistake costs 1.
+        labels: The labels of the rows and columns of `cost_matrix`. By default they are a
+            table's own, or the sorted training labels; name them if a training fold may lack one.
         class_weight: None, `"balanced"` or `{label: weight}`. It multiplies the sample weights.
 
     Attributes:
@@ -45,14 +52,18 @@ class Multiclass(CompiledProblem):
         costs_: The costs in the order of `classes_`, or None for the 0/1 loss.
     """
 
+    attribute_names: ClassVar = {"loss": "label_loss"}
+
     def __init__(
         self,
         cost_matrix: ArrayLike | None = None,
         *,
+        loss: Loss | None = None,
         labels: ArrayLike | None = None,
         class_weight: Any = None,
     ) -> None:
         self.cost_matrix = cost_matrix
+        self.label_loss = loss
         self.labels = labels
         self.class_weight = class_weight
 
@@ -89,12 +100,9 @@ class Multiclass(CompiledProblem):
                 f"y must hold class labels, but it looks continuous: {len(y)} examples "
                 f"have {len(classes)} different values"
             )
-        if self.labels is not None:
-            as_labels(self.labels, "labels")
         self.classes_ = classes
-        self.costs_ = None if self.cost_matrix is None else self._costs_of(classes)
         self.n_features_in_: int = X.shape[1]
-        self.n_weights_ = len(classes) * self._n_states() * X.shape[1]
+        self._lay_out()
         require_memory(8 * self.n_weights_, "A weight per class and feature", "use fewer features")
 
     def example_weights(self, y: Any, sample_weight: Floats) -> Floats:
@@ -105,14 +113,20 @@ class Multiclass(CompiledProblem):
 
         The predictions then do not depend on the units of either.
         """
-        n_mistakes = len(self.classes_) * (len(self.classes_) - 1)
-        cost = 1.0 if self.costs_ is None else float(self.costs_.sum()) / n_mistakes
-        return cost / (total_variance(X, sample_weight) or 1.0)
+        return self.label_costs_.mean() / (total_variance(X, sample_weight) or 1.0)
 
-    def oracle(self, X: Any, y: Any = None) -> MulticlassOracle:
-        n_states = self._n_states()
-        truth = None if y is None else self._known_classes(y) * n_states
-        return MulticlassOracle(Matrix(X), len(self.classes_), n_states, self.costs_, truth)
+    @property
+    def costs_(self) -> Floats | None:
+        return self.label_costs_.table
+
+    def oracle(self, X: Any, y: Any = None) -> ClassScorer:
+        state_labels = np.arange(len(self.classes_), dtype=np.int32).repeat(self._n_states())
+        truth = None
+        if y is not None:
+            labels = self._known_classes(y)
+            costs = self.label_costs_.compiled(labels, state_labels)
+            truth = Truth(labels * self._n_states(), costs, states_of(labels, state_labels))
+        return ClassScorer(ClassSearch(np.full(X.shape[0], len(state_labels))), truth, Matrix(X))
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return self._known_classes(as_labels([y]))
@@ -120,13 +134,9 @@ class Multiclass(CompiledProblem):
     def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
         return self.classes_[code[0]], None
 
-    def initial_codes(self, X: Any, y: Any, rng: np.random.Generator) -> Codes:
-        return self._known_classes(y)
-
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
-        if self.cost_matrix is None:
-            return 0.0 if y_true == y else 1.0
-        return float(self._losses(as_labels([y_true]), self._known_classes(as_labels([y])))[0])
+        costs = getattr(self, "label_costs_", None) or LabelCosts(self._loss())
+        return float(costs.paired(as_labels([y_true]), as_labels([y]))[0])
 
     def predict(self, w: Floats, X: Any, n_threads: int) -> NDArray[Any]:
         return self.classes_[self._best_codes(w, X, n_threads) // self._n_states()]
@@ -136,27 +146,48 @@ class Multiclass(CompiledProblem):
 
     def decision_function(self, w: Floats, X: Any, n_threads: int) -> Floats:
         """Return each class's score, or for two classes the second's lead over the first."""
-        scores = self.oracle(X).scores(w)
-        if self._n_states() > 1:
-            scores = scores.reshape(X.shape[0], len(self.classes_), -1).max(axis=2)
+        scores = self.oracle(X).scores(w).reshape(X.shape[0], len(self.classes_), -1)
+        scores = scores.max(axis=2) if self._n_states() > 1 else scores[:, :, 0]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
-        losses = self._losses(y, self._best_codes(w, X, n_threads) // self._n_states())
+        losses = self.label_costs_.paired(y, self.predict(w, X, n_threads))
         return -float(np.average(losses, weights=sample_weight))
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         predicted = self._best_codes(w, X, n_threads) // self._n_states()
         return bool((predicted == predicted[0]).all())
 
+    def _lay_out(self) -> None:
+        """Work out all that follows from the labels and the number of features."""
+        self.label_costs_ = LabelCosts(self._loss(), self.classes_)
+        self.n_weights_ = len(self.classes_) * self._n_states() * self.n_features_in_
+
+    def _loss(self) -> Any:
+        if self.labels is not None:
+            as_labels(self.labels, "labels")
+        if self.cost_matrix is None:
+            return self.label_loss
+        if self.label_loss is not None:
+            raise ValueError("give either cost_matrix or loss, and not both")
+        shape, labels = as_floats("cost_matrix", self.cost_matrix).shape, self.labels
+        if labels is None:
+            labels = getattr(self.cost_matrix, "columns", getattr(self, "classes_", None))
+        if labels is not None and shape != (len(labels), len(labels)):
+            raise ValueError(
+                f"cost_matrix must have a row and a column for each of {len(labels)} labels, got "
+                f"shape {shape}. If y lacks some of its labels, name them all in `labels`"
+            )
+        return CostMatrix(self.cost_matrix, labels)
+
     def _n_states(self) -> int:
         return 1
 
-    def _best_codes(self, w: Floats, X: Any, n_threads: int) -> Codes:
+    def _best_codes(self, w: Floats, X: Any, n_threads: int) -> Ints:
         oracle = self.oracle(X)
         if sparse.issparse(X) and oracle.is_worth_transposing():
-            return oracle.scores(w).argmax(axis=1).astype(np.int32)
-        return Passes(oracle, n_threads).argmax(w)
+            return Classes().argmax_each(oracle.scores(w).reshape(X.shape[0], -1), n_threads)
+        return best_codes(oracle, w, n_threads)
 
     def _known_classes(self, y: NDArray[Any]) -> Codes:
         codes = encode_labels(y, self.classes_)
@@ -166,38 +197,3 @@ class Multiclass(CompiledProblem):
                 f"got {y[unknown[:1]].item()!r}"
             )
         return codes
-
-    def _losses(self, y: NDArray[Any], predicted: Codes) -> Floats:
-        """Return the loss of each predicted class. A label with no costs gets the highest."""
-        if self.cost_matrix is None:
-            return (encode_labels(y, self.classes_) != predicted).astype(np.float64)
-        costs, labels = self._labelled_costs(self.classes_)
-        truth = encode_labels(y, labels)
-        losses = costs[truth, encode_labels(self.classes_, labels)[predicted]]
-        return np.where(truth == UNKNOWN, costs.max(), losses)
-
-    def _costs_of(self, classes: NDArray[Any]) -> Floats:
-        costs, labels = self._labelled_costs(classes)
-        rows = encode_labels(classes, labels)
-        if (rows == UNKNOWN).any():
-            raise ValueError(f"y has labels that `labels` lacks: {classes[rows < 0].tolist()}")
-        costs = np.ascontiguousarray(costs[np.ix_(rows, rows)])
-        if not costs.any():
-            raise ValueError("cost_matrix must give some mistake a cost, but all of them are 0")
-        return costs
-
-    def _labelled_costs(self, classes: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
-        labels = classes if self.labels is None else as_labels(self.labels, "labels")
-        if len(find_classes(labels)) != len(labels):
-            raise ValueError(f"labels must be distinct, got {labels.tolist()}")
-        costs = as_floats("cost_matrix", self.cost_matrix)
-        if costs.shape != (len(labels), len(labels)):
-            raise ValueError(
-                f"cost_matrix must have a row and a column for each of {len(labels)} labels, got "
-                f"shape {costs.shape}. If y lacks some of its labels, name them all in `labels`"
-            )
-        if not np.isfinite(costs).all() or (costs < 0).any() or costs.diagonal().any():
-            raise ValueError(
-                f"cost_matrix must be finite, not negative and 0 on the diagonal, got\n{costs}"
-            )
-        return costs, labels

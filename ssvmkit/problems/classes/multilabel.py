@@ -9,10 +9,10 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import rel_entr
 from sklearn.utils import Tags
 
-from ssvmkit._ext.argmax.layout import Layout
+from ssvmkit._ext.argmax.subsets import SubsetSearch
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._ext.scorers.multilabel import MAX_EXACT_LABELS, MultilabelOracle
-from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._ext.scorers.classes import ClassScorer
+from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.edges import as_edges, check_edges
 from ssvmkit._utils.validation import (
     Codes,
@@ -25,7 +25,8 @@ from ssvmkit._utils.validation import (
     is_auto,
     require_memory,
 )
-from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.losses.subsets import Hamming
+from ssvmkit.problems.compiled import CompiledProblem, best_codes
 from ssvmkit.problems.inputs.rows import as_row, check_rows, total_variance
 
 # A column is outsized if its values are this many times those of nine columns in ten.
@@ -73,7 +74,7 @@ class Multilabel(CompiledProblem):
 
     @property
     def exact_argmax(self) -> bool:  # type: ignore[override]
-        return not getattr(self, "has_loops_", False) or self.n_labels_ <= MAX_EXACT_LABELS
+        return getattr(self, "is_exact_", True)
 
     def update_tags(self, tags: Tags) -> None:
         tags.input_tags.sparse = True
@@ -94,17 +95,21 @@ class Multilabel(CompiledProblem):
         self.forget()
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
-        check_flag("fit_intercept", self.fit_intercept)
         self.n_features_in_: int = X.shape[1]
         self.n_labels_: int = y.shape[1]
         self.label_dtype_ = y.dtype.name
         self.edges_ = np.ascontiguousarray(self._choose_edges(y), dtype=np.int32)
-        self.has_loops_ = Layout(np.array([0, self.n_labels_]), self.edges_).has_loops
-        per_label = self.n_features_in_ + int(self.fit_intercept)
-        self.n_weights_ = self.n_labels_ * per_label + 4 * len(self.edges_)
-        n_bytes = 8 * (4 * self.n_weights_ + self.has_loops_ * self.n_labels_**2)
-        require_memory(n_bytes, "A weight per label and feature", "use fewer features or labels")
+        self._lay_out()
         self.constant_ = self._choose_constant(X)
+
+    def _lay_out(self) -> None:
+        """Work out all that follows from the sizes and the edges."""
+        per_label = self.n_features_in_ + check_flag("fit_intercept", self.fit_intercept)
+        self.n_weights_ = self.n_labels_ * per_label + 4 * len(self.edges_)
+        search = SubsetSearch(np.array([self.n_labels_]), self.edges_)
+        self.is_exact_ = search.exact
+        n_bytes = 32 * self.n_weights_ + search.scratch_bytes
+        require_memory(n_bytes, "A weight per label and feature", "use fewer features or labels")
 
     def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
         """Return 1 over the total variance of the features, with outsized columns scaled down.
@@ -118,10 +123,13 @@ class Multilabel(CompiledProblem):
         damped = X @ sparse.diags_array(damping) if sparse.issparse(X) else X * damping
         return 1 / max(total_variance(damped, sample_weight), variance / MAX_C_RAISE)
 
-    def oracle(self, X: Any, y: Any = None) -> MultilabelOracle:
-        return MultilabelOracle(
-            Matrix(X), self.n_labels_, self.edges_, self.fit_intercept, self.constant_, y
-        )
+    def oracle(self, X: Any, y: Any = None) -> ClassScorer:
+        search = SubsetSearch(np.full(X.shape[0], self.n_labels_), self.edges_, self.constant_)
+        truth = None
+        if y is not None:
+            codes = y.astype(np.int32, order="C").ravel()
+            truth = Truth(codes, Costs(Hamming.prices.costs(np.array([[0], [1]])), codes))
+        return ClassScorer(search, truth, Matrix(X), self.constant_ * self.fit_intercept)
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return _as_indicators([y], self.n_labels_)[0].astype(np.int32)
@@ -131,15 +139,15 @@ class Multilabel(CompiledProblem):
 
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
         """Return the number of wrong labels."""
-        return float(np.count_nonzero(np.not_equal(*_as_indicators([y_true, y], None))))
+        return float(Hamming().paired(*_as_indicators([y_true, y], None)[:, None])[0])
 
     def predict(self, w: Floats, X: Any, n_threads: int) -> NDArray[Any]:
-        codes = Passes(self.oracle(X), n_threads).argmax(w)
+        codes = best_codes(self.oracle(X), w, n_threads)
         return codes.reshape(-1, self.n_labels_).astype(self.label_dtype_)
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
-        n_wrong = np.count_nonzero(self.predict(w, X, n_threads) != y, axis=1)
-        return -float(np.average(n_wrong, weights=sample_weight))
+        losses = Hamming().paired(y, self.predict(w, X, n_threads))
+        return -float(np.average(losses, weights=sample_weight))
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         predicted = self.predict(w, X, n_threads)

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._ext.argmax.pairs import PairSearch
+from ssvmkit._ext.argmax.search import starts_of
+from ssvmkit._ext.scorers.part_rows import RowScorer
+from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.partitions import agreement, as_clusters
 from ssvmkit._utils.validation import (
     Codes,
@@ -16,6 +19,7 @@ from ssvmkit._utils.validation import (
     check_scale,
     object_array,
 )
+from ssvmkit.losses.prices import Prices
 from ssvmkit.problems.clustering.pairs import PairStack
 from ssvmkit.problems.compiled import CompiledProblem
 
@@ -23,11 +27,13 @@ from ssvmkit.problems.compiled import CompiledProblem
 class PairProblem(CompiledProblem):
     """Clustering from features on pairs of items. An output has one cluster id per item."""
 
+    kernel: type[PairSearch]
+
     def __init__(self, wrong_link_cost: float = 1.0) -> None:
         self.wrong_link_cost = wrong_link_cost
 
     def check_inputs(self, X: Any) -> PairStack:
-        self._cost()
+        self._prices()
         X = X if isinstance(X, PairStack) else PairStack(X)
         if X.n_features != getattr(self, "n_features_in_", X.n_features):
             raise ValueError(
@@ -48,6 +54,14 @@ class PairProblem(CompiledProblem):
         self.n_features_in_: int = self.check_inputs(X).distinct.matrix.shape[1]
         self.n_weights_ = self.n_features_in_
 
+    def oracle(self, X: PairStack, y: Any = None) -> RowScorer:
+        _, rows, n_kinds, kinds = X.distinct
+        search = self._search(X, kinds, n_kinds, y)
+        # The true clusters split each kind of pair in two parts: a wrong link, and a right one.
+        costs = Costs(self._prices().costs(np.array([[0, 1]])))
+        truth = None if y is None else self._truth(y, costs)
+        return RowScorer(search, truth, rows, starts_of(n_kinds), doubled=y is not None)
+
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         return False
 
@@ -57,22 +71,25 @@ class PairProblem(CompiledProblem):
         return object_array(np.split(X.scores(w, n_threads), ends[:-1]))
 
     def predict(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
+        search = self._search(X)
+        codes = search.best_codes(X.scores(w, n_threads), n_threads)
         # The code of either problem begins with the clusters.
-        oracle = self.oracle(X.scored(w, n_threads))
-        codes = Passes(oracle, n_threads).argmax(np.ones(1))
-        spans = zip(oracle.code_starts.tolist(), X.n_items, strict=False)
+        spans = zip(starts_of(search.code_sizes).tolist(), X.n_items, strict=False)
         return object_array(codes[start : start + n].astype(np.intp) for start, n in spans)
-
-    def predict_latent(self, w: Floats, X: PairStack, y: Any, n_threads: int) -> NDArray[Any]:
-        return super().predict_latent(np.ones(1), X.scored(w, n_threads), y, n_threads)
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         """Return the CoNLL mean: the mean F1 of MUC, B-cubed and CEAF-e over all the examples."""
         predicted = [as_clusters(ids, "a prediction") for ids in self.predict(w, X, n_threads)]
         return agreement(y, predicted, sample_weight)["conll"]
 
-    def _cost(self) -> float:
-        return check_positive("wrong_link_cost", self.wrong_link_cost)
+    def _prices(self) -> Prices:
+        return Prices(missed=1.0, spurious=check_positive("wrong_link_cost", self.wrong_link_cost))
+
+    def _search(self, X: PairStack, *sharing: Any) -> PairSearch:
+        return self.kernel(X.n_items, X.edges, *sharing)
+
+    def _truth(self, y: list[Codes], costs: Costs) -> Truth:
+        raise NotImplementedError
 
 
 def clusters_of(n_items: int, ids: Any, name: str) -> Codes:

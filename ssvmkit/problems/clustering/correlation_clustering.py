@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.argmax.partition import count_pair_errors
-from ssvmkit._ext.scorers.clustering_oracle import ClusteringOracle
+from ssvmkit._ext.argmax.pairs import PairSearch
+from ssvmkit._ext.argmax.partition import PartitionSearch
+from ssvmkit._ext.measures.pair_errors import count_pair_errors
+from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.partitions import as_clusters
 from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import Codes, Floats, require_memory
 from ssvmkit.problems.clustering.base import PairProblem, clusters_of, unit_C
 from ssvmkit.problems.clustering.pairs import PairStack, count_items
-
-# Per thread and squared item: the scores, affinities, gains of merging and their quadtree.
-BYTES_PER_CELL = 27
 
 
 class CorrelationClustering(PairProblem):
@@ -35,18 +34,10 @@ class CorrelationClustering(PairProblem):
     """
 
     exact_argmax = False
+    kernel = PartitionSearch
 
     def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
         return 60 * unit_C(X, [matrix.shape[0] for matrix in X.matrices], sample_weight)
-
-    def oracle(self, X: PairStack, y: Any = None) -> ClusteringOracle:
-        n_items = max(X.n_items)
-        require_memory(
-            BYTES_PER_CELL * n_items**2 * min(len(X), thread_count(-1)),
-            f"Correlation clustering of {n_items:,} items",
-            "use SpanningForest with Pairs, which needs memory only for the candidate links",
-        )
-        return ClusteringOracle(X, y, self._cost())
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return clusters_of(count_items(x), y, "y")
@@ -57,4 +48,16 @@ class CorrelationClustering(PairProblem):
     def loss(self, y_true: Any, y: Any, h: Any) -> float:
         truth = as_clusters(y_true, "y_true")
         clusters = clusters_of(len(truth), y, "y")
-        return float(count_pair_errors(truth[None], clusters[None], self._cost())[0])
+        return float(count_pair_errors(truth[None], clusters[None], self._prices().spurious)[0])
+
+    def _search(self, X: PairStack, *sharing: Any) -> PairSearch:
+        search = super()._search(X, *sharing)
+        require_memory(
+            search.scratch_bytes * min(len(X), thread_count(-1)),
+            f"Correlation clustering of {max(X.n_items):,} items",
+            "use SpanningForest with Pairs, which needs memory only for the candidate links",
+        )
+        return search
+
+    def _truth(self, y: list[Codes], costs: Costs) -> Truth:
+        return Truth(np.concatenate(y), costs)

@@ -1,8 +1,6 @@
 """The input of the clustering problems: items, with features on all or some of their pairs."""
 
-import copy
 import functools
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +10,7 @@ from scipy import sparse
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._ext.scorers.distinct import distinct_rows
 from ssvmkit._ext.scorers.row_scores import row_scores
-from ssvmkit._utils.edges import as_links
+from ssvmkit._utils.edges import as_links, check_distinct, count_paired_items
 from ssvmkit._utils.validation import Codes, Floats, as_examples, check_integer, require_memory
 from ssvmkit.problems.inputs.stacked import Stacked, as_matrix
 
@@ -99,15 +97,6 @@ class PairStack:
         of_kinds = np.split(matrix @ w, np.cumsum(sizes[:-1], dtype=np.intp))
         return np.concatenate(list(map(np.take, of_kinds, kinds)))
 
-    def scored(self, w: Floats, n_threads: int) -> "PairStack":
-        """Return the same examples with one feature: the score under w."""
-        scored, column = copy.copy(self), self.scores(w, n_threads)[:, None]
-        sizes = [matrix.shape[0] for matrix in self.matrices]
-        each_its_own = np.arange(max(sizes), dtype=np.int32)
-        scored.n_features = 1
-        scored.distinct = Distinct(column, Matrix(column), sizes, [each_its_own[:n] for n in sizes])
-        return scored
-
     def __len__(self) -> int:
         return len(self.examples)
 
@@ -116,12 +105,8 @@ class PairStack:
 
 
 def count_items(x: Any) -> int:
-    """Return the number of items in an example, rounded down if it has a wrong number of rows."""
-    return int(x.n_items) if isinstance(x, Pairs) else _items_with(np.shape(x)[0])
-
-
-def _items_with(n_pairs: int) -> int:
-    return (1 + math.isqrt(1 + 8 * n_pairs)) // 2
+    """Return the number of items in an example."""
+    return int(x.n_items) if isinstance(x, Pairs) else _items_and_edges(x, np.shape(x)[0], "x")[0]
 
 
 def find_pairs(x: Any, links: Codes) -> Codes:
@@ -141,24 +126,13 @@ def _items_and_edges(x: Any, n_rows: int, name: str) -> tuple[int, Codes | None]
     if n_rows > MAX_PAIRS:
         raise ValueError(f"{name} has {n_rows:,} pairs, and the limit is {MAX_PAIRS:,}")
     if not isinstance(x, Pairs):
-        m = _items_with(n_rows)
-        if m * (m - 1) // 2 != n_rows:
-            raise ValueError(
-                f"{name} has {n_rows} rows, but m items have m(m-1)/2 pairs: "
-                f"{m * (m - 1) // 2} for {m} items, {m * (m + 1) // 2} for {m + 1}. "
-                "To give only some pairs, use Pairs(n_items, edges, features)"
-            )
-        return m, None
+        remedy = "use Pairs(n_items, edges, features)"
+        return count_paired_items(n_rows, name, "rows", remedy), None
     n_items = check_integer(f"{name}: n_items", x.n_items, low=0, high=MAX_PAIRS // 4)
     edges = as_links(x.edges, n_items, f"{name}: edges")
     if len(edges) != n_rows:
         raise ValueError(f"{name} has {len(edges)} edges, but {n_rows} rows of features")
-    keys = np.sort(edges[:, 0].astype(np.int64) * n_items + edges[:, 1])
-    if (repeated := keys[1:][keys[1:] == keys[:-1]]).size:
-        raise ValueError(
-            f"{name}: edges must list each pair once, "
-            f"but {divmod(int(repeated[0]), n_items)} is repeated"
-        )
+    check_distinct(edges, n_items, f"{name}: edges")
     return n_items, edges
 
 

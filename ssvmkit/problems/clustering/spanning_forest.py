@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.argmax.forest import ForestOracle, forest_loss, spanning_forest
+from ssvmkit._ext.argmax.forest import ForestSearch
+from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.edges import as_links
 from ssvmkit._utils.partitions import as_clusters, chain_links
 from ssvmkit._utils.validation import Codes, Floats
@@ -32,6 +33,7 @@ class SpanningForest(PairProblem):
     """
 
     has_latents = True
+    kernel = ForestSearch
 
     def check_outputs(self, X: PairStack, y: Any) -> list[Codes]:
         if isinstance(y, _Reachable):
@@ -40,9 +42,6 @@ class SpanningForest(PairProblem):
 
     def auto_C(self, X: PairStack, y: Any, sample_weight: Floats) -> float:
         return 150 * unit_C(X, X.n_items, sample_weight)
-
-    def oracle(self, X: PairStack, y: Any = None) -> ForestOracle:
-        return ForestOracle(X, y, self._cost())
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         n_items = count_items(x)
@@ -55,14 +54,14 @@ class SpanningForest(PairProblem):
         return np.concatenate([clusters, rows.ravel()])
 
     def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
-        n_items = len(code) // 4
-        links = code[n_items:].reshape(n_items, 3)[:, :2].astype(np.intp)
-        links = links[links[:, 0] >= 0]
-        return code[:n_items].astype(np.intp), links[np.lexsort(links.T[::-1])]
+        clusters, links = _read_code(code)
+        return clusters.astype(np.intp), links[np.lexsort(links.T[::-1])].astype(np.intp)
 
     def loss(self, y_true: Any, y: Any, h: Any) -> float:
         truth = as_clusters(y_true, "y_true")
-        return forest_loss(truth, _as_forest(h, len(truth))[0], self._cost())
+        first, second = truth[_as_forest(h, len(truth))[0]].T
+        n_true_links, prices = len(truth) - len(np.unique(truth)), self._prices()
+        return float(prices.missed * n_true_links + prices.costs(first == second).sum())
 
     def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Any:
         """Return each cluster as a chain in the order of its items, as far as candidates allow."""
@@ -75,6 +74,10 @@ class SpanningForest(PairProblem):
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         given = y.given if isinstance(y, _Reachable) else y
         return super().score(w, X, given, sample_weight, n_threads)
+
+    def _truth(self, y: list[Codes], costs: Costs) -> Truth:
+        # A forest fits the truth if it has no wrong link, and as many right ones as it can.
+        return Truth(None, costs, preferences=Costs(np.array([[-np.inf, 1]])))
 
 
 class _Reachable(list[Codes]):
@@ -91,13 +94,23 @@ class _Reachable(list[Codes]):
 def _nearest_links(clusters: Codes, edges: Codes) -> tuple[Codes, Codes]:
     """Span the clusters by the shortest candidates. Return the trees and their links."""
     inside = edges[clusters[edges[:, 0]] == clusters[edges[:, 1]]]
-    trees, chosen = spanning_forest(len(clusters), inside, inside @ [1.0, -1.0])
-    return trees, inside[chosen]
+    return _best_forest(len(clusters), inside, len(clusters) + inside @ [1.0, -1.0])
 
 
 def _as_forest(h: Any, n_items: int) -> tuple[Codes, Codes]:
     links = as_links(h, n_items, "the links h")
-    clusters, chosen = spanning_forest(n_items, links, np.zeros(len(links)))
+    clusters, chosen = _best_forest(n_items, links, np.ones(len(links)))
     if len(chosen) < len(links):
         raise ValueError("the links h must form a forest, but they have a cycle or a repeat")
     return links, clusters
+
+
+def _best_forest(n_items: int, links: Codes, scores: Floats) -> tuple[Codes, Codes]:
+    return _read_code(ForestSearch([n_items], [links]).best_codes(scores, 1))
+
+
+def _read_code(code: Codes) -> tuple[Codes, Codes]:
+    """Return a forest's clusters and its links."""
+    n_items = len(code) // 4
+    links = code[n_items:].reshape(n_items, 3)[:, :2]
+    return code[:n_items], links[links[:, 0] >= 0]

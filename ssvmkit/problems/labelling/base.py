@@ -1,19 +1,22 @@
-"""What chains and graphs share: one label per node, and a loss that counts the wrong ones."""
+"""What chains and graphs share: one label per node, and a loss that adds up over nodes."""
 
 import itertools
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._ext.solvers.passes import Passes
+from ssvmkit._ext.scorers.nodes import NodeScorer
+from ssvmkit._ext.scorers.parts import Truth
 from ssvmkit._utils.labels import UNKNOWN, encode_labels, find_classes, weigh_classes
 from ssvmkit._utils.validation import Codes, Floats, Ints, object_array, require_memory
-from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.compiled import CompiledProblem, best_codes
 from ssvmkit.problems.inputs.rows import total_variance
 from ssvmkit.problems.inputs.stacked import Stacked
+from ssvmkit.problems.label_costs import LabelCosts, states_of
 from ssvmkit.problems.labelling.node_labels import NodeLabels, one_output
 
 # Training is faster on CSR rows when no more than this share of the features is nonzero.
@@ -33,7 +36,9 @@ class Labelling(CompiledProblem):
         n_features_in_: The number of features of a node.
     """
 
+    attribute_names: ClassVar = {"loss": "label_loss"}
     class_weight: Any
+    label_loss: Any
 
     def check_outputs(self, X: Stacked, y: Any) -> NodeLabels:
         return y if isinstance(y, NodeLabels) else NodeLabels(y, X.sizes)
@@ -47,30 +52,44 @@ class Labelling(CompiledProblem):
             raise ValueError("every example is empty: expected at least one label in y")
         codes = encode_labels(y.labels, self.classes_)
         self.class_weight_ = self._weigh_classes(codes, y.weights)
-        self.state_labels_ = np.repeat(
-            np.arange(len(self.classes_), dtype=np.int32), self._states_per_label()
-        )
         self.n_features_in_ = X.n_features
         self.predicts_table_ = y.is_table
+        self._learn_shape(X)
+        self._lay_out()
         n_states = len(self.state_labels_)
-        self.n_weights_ = X.n_features * n_states + self._initialize_pairs(X)
         require_memory(
             8 * 4 * (self.n_weights_ + n_states * int(X.sizes.max())),
             f"A model with {n_states:,} states and {X.n_features:,} features",
             "use fewer labels or features",
         )
 
+    def _lay_out(self) -> None:
+        """Work out all that follows from the labels and the numbers of features."""
+        self.label_costs_ = LabelCosts(self.label_loss, self.classes_)
+        labels = np.arange(len(self.classes_), dtype=np.int32)
+        self.state_labels_ = labels.repeat(self._states_per_label())
+        self.n_weights_ = self.n_features_in_ * len(self.state_labels_) + self._lay_out_pairs()
+
+    def oracle(self, X: Any, y: NodeLabels | None = None) -> NodeScorer:
+        truth = None if y is None else self._truth(y)
+        rows = node_rows(X, y is not None)
+        return NodeScorer(self._search(X), truth, rows, len(self.state_labels_))
+
     def auto_C(self, X: Stacked, y: NodeLabels, sample_weight: Floats) -> float:
         """Return 2 over the total variance of the nodes' features."""
         weights = np.repeat(sample_weight, X.sizes)
-        return 2 / ((weights.any() and total_variance(X.matrix, weights)) or 1.0)
+        return (
+            2
+            * self.label_costs_.mean()
+            / ((weights.any() and total_variance(X.matrix, weights)) or 1.0)
+        )
 
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
-        """Return the number of wrong labels, each counted with its weight."""
+        """Return the sum of the nodes' losses, each counted with its weight."""
         truth = one_output(y_true)
         predicted = NodeLabels([y], np.array([len(truth.labels)])).labels
-        wrong = truth.labels.astype(object) != predicted.astype(object)
-        return float(self._costs(truth)[wrong].sum())
+        costs = getattr(self, "label_costs_", None) or LabelCosts(self.label_loss)
+        return float(self._weights(truth) @ costs.paired(truth.labels, predicted))
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         labels = NodeLabels([y], self.check_inputs([x]).sizes).labels
@@ -88,9 +107,9 @@ class Labelling(CompiledProblem):
     def score(
         self, w: Floats, X: Stacked, y: NodeLabels, sample_weight: Floats, n_threads: int
     ) -> float:
-        wrong = self._best_labels(w, X, n_threads) != encode_labels(y.labels, self.classes_)
-        costs = self._costs(y) * np.repeat(sample_weight, X.sizes)
-        return -float(costs[wrong].sum() / sample_weight.sum())
+        predicted = self.classes_.take(self._best_labels(w, X, n_threads))
+        weights = self._weights(y) * np.repeat(sample_weight, X.sizes)
+        return -float(weights @ self.label_costs_.paired(y.labels, predicted) / sample_weight.sum())
 
     def is_trivial(self, w: Floats, X: Stacked, y: NodeLabels, n_threads: int) -> bool:
         return len(self.classes_) > 1 and np.ptp(self._best_labels(w, X, n_threads)) == 0
@@ -113,12 +132,23 @@ class Labelling(CompiledProblem):
     def _states_per_label(self) -> Any:
         return 1
 
-    def _initialize_pairs(self, X: Any) -> int:
-        """Learn what the pairs of nodes need, and return their number of weights."""
+    def _search(self, X: Any) -> Search:
         raise NotImplementedError
 
-    def _truth(self, y: NodeLabels | None) -> tuple[Codes, Floats] | None:
-        return None if y is None else (encode_labels(y.labels, self.classes_), self._costs(y))
+    def _learn_shape(self, X: Any) -> None:
+        """Learn what the pairs of nodes need from the training inputs."""
+
+    def _lay_out_pairs(self) -> int:
+        """Return the number of weights on pairs of states."""
+        raise NotImplementedError
+
+    def _truth(self, y: NodeLabels) -> Truth:
+        labels = encode_labels(y.labels, self.classes_)
+        # Every state is as wrong for a label that training lacked, and as good a completion.
+        known, states = labels != UNKNOWN, self.state_labels_
+        rows = np.maximum(labels, 0)
+        costs = self.label_costs_.compiled(rows, states, self._weights(y) * known)
+        return Truth(states.searchsorted(rows).astype(np.int32), costs, states_of(labels, states))
 
     def _weigh_classes(self, codes: Codes, weights: Floats) -> Floats:
         totals = np.bincount(codes, weights).astype(np.float64)
@@ -127,7 +157,7 @@ class Labelling(CompiledProblem):
         weighted = weigh_classes(self.class_weight, self.classes_, totals)
         return np.divide(weighted, totals, out=np.ones(len(totals)), where=totals > 0)
 
-    def _costs(self, y: NodeLabels) -> Floats:
+    def _weights(self, y: NodeLabels) -> Floats:
         if self.class_weight is None:
             return y.weights
         if isinstance(self.class_weight, str):  # A label that training lacks counts 1.
@@ -136,7 +166,7 @@ class Labelling(CompiledProblem):
         return weigh_classes(self.class_weight, y.labels, y.weights)
 
     def _best_labels(self, w: Floats, X: Stacked, n_threads: int) -> Codes:
-        return self.state_labels_.take(Passes(self.oracle(X), n_threads).argmax(w))
+        return self.state_labels_.take(best_codes(self.oracle(X), w, n_threads))
 
     def _split(self, values: NDArray[Any], X: Stacked) -> NDArray[Any]:
         if self.predicts_table_ and np.ptp(X.sizes) == 0:

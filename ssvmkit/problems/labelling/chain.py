@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._ext.argmax.chain import ChainOracle
+from ssvmkit._ext.argmax.chain import ChainSearch
 from ssvmkit._utils.validation import Floats, Ints, check_integer, require_memory
+from ssvmkit.losses.base import Loss
 from ssvmkit.problems.inputs.stacked import Stacked, stack_examples
-from ssvmkit.problems.labelling.base import Labelling, node_rows
-from ssvmkit.problems.labelling.node_labels import NodeLabels
+from ssvmkit.problems.labelling.base import Labelling
 
 _DETOUR_BYTES = 400  # what the queue of `k_best` holds per result
 
@@ -22,21 +22,21 @@ class Chain(Labelling):
 
         sum_t emission[y_t] . x_t + sum_t transition[y_(t-1), y_t]
 
-    is maximised exactly, by Viterbi's algorithm. The loss is the number of wrong tokens.
+    is maximised exactly, by Viterbi's algorithm.
 
     Args:
-        class_weight: The loss for missing a token of each true label: None for 1, "balanced",
+        class_weight: Multiplies the loss of each true label's tokens: None for 1, "balanced",
             or a dict from label to weight.
+        loss: Any loss between two labels that is never negative, and 0 for the right one. It
+            is summed over the tokens. By default each wrong one costs 1.
     """
 
-    def __init__(self, class_weight: Any = None) -> None:
+    def __init__(self, class_weight: Any = None, *, loss: Loss | None = None) -> None:
         self.class_weight = class_weight
+        self.label_loss = loss
 
     def check_inputs(self, X: Any) -> Stacked:
         return stack_examples(X, getattr(self, "n_features_in_", None))
-
-    def oracle(self, X: Stacked, y: NodeLabels | None = None) -> ChainOracle:
-        return ChainOracle(node_rows(X, y is not None), X.sizes, self.state_labels_, self._truth(y))
 
     def k_best(self, w: Floats, x: Any, k: int) -> tuple[NDArray[Any], Floats]:
         """Return the k best labellings of one sequence, best first, and their scores.
@@ -52,7 +52,8 @@ class Chain(Labelling):
         k = min(check_integer("k", k), n_states ** min(length, 64))
         n_bytes = k * (length * (8 + self.classes_.itemsize) + _DETOUR_BYTES)
         require_memory(n_bytes, f"Listing {k:,} labellings", "lower k")
-        paths, scores = self.oracle(X).k_best(self._checked_weights(w), k)
+        w = self._checked_weights(w)
+        paths, scores = self._search(X).k_best(self.oracle(X).scores(w), w[-(n_states**2) :], k)
         return self.classes_[self.state_labels_[paths]], scores
 
     def pair_weights(self, w: Floats) -> Floats:
@@ -60,7 +61,10 @@ class Chain(Labelling):
         n_states = len(self.state_labels_)
         return w[-(n_states**2) :].reshape(n_states, n_states)
 
-    def _initialize_pairs(self, X: Stacked) -> int:
+    def _search(self, X: Stacked) -> ChainSearch:
+        return ChainSearch(X.sizes, len(self.state_labels_))
+
+    def _lay_out_pairs(self) -> int:
         return len(self.state_labels_) ** 2
 
     def _edges(self, X: Stacked) -> Ints:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._ext.argmax.graph import GraphOracle
+from ssvmkit._ext.argmax.graph import GraphSearch
 from ssvmkit._utils.validation import Floats, Ints, check_integer, require_memory
+from ssvmkit.losses.base import Loss
 from ssvmkit.problems.inputs.stacked import stack_examples
-from ssvmkit.problems.labelling.base import Labelling, node_rows
-from ssvmkit.problems.labelling.node_labels import NodeLabels
+from ssvmkit.problems.labelling.base import Labelling
 from ssvmkit.problems.labelling.stacked_graphs import Graphs
+from ssvmkit.structures.graph import MAX_SWEEPS
 
 
 class Graph(Labelling):
@@ -23,8 +24,7 @@ class Graph(Labelling):
 
         sum_v node[y_v] . x_v + sum_(u, v) sum_f x_uv[f] pair[f, y_u, y_v]
 
-    where an edge without features has the one feature 1. No bias is added. The loss is the
-    number of wrong nodes.
+    where an edge without features has the one feature 1. No bias is added.
 
     The argmax is exact on trees and forests. On loops it is TRW-S (Kolmogorov, 2006) followed by
     local search, which can miss the best labelling: `gap_is_certified_` is then False.
@@ -32,8 +32,10 @@ class Graph(Labelling):
     Args:
         directed: If False, the pair weights are symmetric, so that the order of an edge's two
             nodes does not matter. A sequence says this for each edge feature.
-        class_weight: The loss for missing a node of each true label: None for 1, "balanced", or
+        class_weight: Multiplies the loss of each true label's nodes: None for 1, "balanced", or
             a dict from label to weight.
+        loss: Any loss between two labels that is never negative, and 0 for the right one. It
+            is summed over the nodes. By default each wrong one costs 1.
         max_sweeps: The most rounds of message passing in one argmax on loops.
 
     Attributes:
@@ -46,10 +48,12 @@ class Graph(Labelling):
         directed: bool | Sequence[bool] = True,
         *,
         class_weight: Any = None,
-        max_sweeps: int = 30,
+        loss: Loss | None = None,
+        max_sweeps: int = MAX_SWEEPS,
     ) -> None:
         self.directed = directed
         self.class_weight = class_weight
+        self.label_loss = loss
         self.max_sweeps = max_sweeps
 
     @property
@@ -66,22 +70,28 @@ class Graph(Labelling):
             )
         return graphs
 
-    def oracle(self, X: Graphs, y: NodeLabels | None = None) -> GraphOracle:
-        max_sweeps = check_integer("max_sweeps", self.max_sweeps, high=2**31)
-        nodes = node_rows(X, y is not None)
-        oracle = GraphOracle(nodes, X, self.state_labels_, self._truth(y), self.slots_, max_sweeps)
-        work = "Each thread's search of the largest graph"
-        require_memory(oracle.scratch_bytes, work, "split it, or use no edge features")
-        return oracle
-
     def pair_weights(self, w: Floats) -> Floats:
         """Return the edges' weights, as an (edge features, first state, second state) table."""
         return w[self.n_features_in_ * len(self.state_labels_) :][self.slots_]
 
-    def _initialize_pairs(self, X: Graphs) -> int:
+    def _search(self, X: Graphs) -> GraphSearch:
+        search = GraphSearch(
+            X.layout, X.edges, X.edge_starts, X.edge_rows, self.slots_, self._max_sweeps()
+        )
+        work = "Each thread's search of the largest graph"
+        require_memory(search.scratch_bytes, work, "split it, or use no edge features")
+        return search
+
+    def _max_sweeps(self) -> int:
+        return check_integer("max_sweeps", self.max_sweeps, high=2**31)
+
+    def _learn_shape(self, X: Graphs) -> None:
         self.n_edge_features_: int = X.n_edge_features
         self.has_loops_ = X.layout.has_loops
-        n_states, n_tables = len(self.state_labels_), max(X.n_edge_features, 1)
+
+    def _lay_out_pairs(self) -> int:
+        self._max_sweeps()
+        n_states, n_tables = len(self.state_labels_), max(self.n_edge_features_, 1)
         directed = np.asarray(self.directed)
         if directed.dtype != bool or directed.shape not in [(), (n_tables,)]:
             raise ValueError(

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._ext.solvers.passes import Passes
 from ssvmkit._utils.kmeans import kmeans
 from ssvmkit._utils.labels import encode_labels
 from ssvmkit._utils.validation import Codes, Floats, check_integer
+from ssvmkit.problems.compiled import best_codes
 from ssvmkit.problems.inputs.rows import total_variance
 from ssvmkit.problems.inputs.stacked import Stacked
 from ssvmkit.problems.labelling.base import Labelling
@@ -55,11 +55,7 @@ class HiddenStates(Labelling):
     def predict_latent(
         self, w: Floats, X: Stacked, y: NodeLabels | None, n_threads: int
     ) -> NDArray[Any]:
-        passes = Passes(self.oracle(X, y), n_threads)
-        if y is None:
-            return self._split(self._within_label(passes.argmax(w)), X)
-        passes.complete(w, np.ones(len(X)))
-        return self._split(self._within_label(passes.oracle.true_codes), X)
+        return self._split(self._within_label(best_codes(self.oracle(X, y), w, n_threads)), X)
 
     def _states_per_label(self) -> NDArray[np.intp]:
         labels, given = self.classes_.tolist(), self.n_states

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ssvmkit.losses.base import Loss
 from ssvmkit.problems.labelling.chain import Chain
 from ssvmkit.problems.labelling.hidden_states import HiddenStates
 
@@ -18,8 +19,15 @@ class LatentChain(HiddenStates, Chain):
         n_states: The number of states of every label, or a dict from label to its number, in
             which a missing label has 1.
         class_weight: As for `Chain`.
+        loss: As for `Chain`.
     """
 
-    def __init__(self, n_states: int | Mapping[Any, int] = 2, *, class_weight: Any = None) -> None:
-        super().__init__(class_weight)
+    def __init__(
+        self,
+        n_states: int | Mapping[Any, int] = 2,
+        *,
+        class_weight: Any = None,
+        loss: Loss | None = None,
+    ) -> None:
+        super().__init__(class_weight, loss=loss)
         self.n_states = n_states

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ssvmkit.losses.base import Loss
 from ssvmkit.problems.labelling.graph import Graph
 from ssvmkit.problems.labelling.hidden_states import HiddenStates
+from ssvmkit.structures.graph import MAX_SWEEPS
 
 
 class LatentGraph(HiddenStates, Graph):
@@ -18,6 +20,7 @@ class LatentGraph(HiddenStates, Graph):
             which a missing label has 1.
         directed: As for `Graph`.
         class_weight: As for `Graph`.
+        loss: As for `Graph`.
         max_sweeps: As for `Graph`.
     """
 
@@ -27,7 +30,8 @@ class LatentGraph(HiddenStates, Graph):
         *,
         directed: bool | Sequence[bool] = True,
         class_weight: Any = None,
-        max_sweeps: int = 30,
+        loss: Loss | None = None,
+        max_sweeps: int = MAX_SWEEPS,
     ) -> None:
-        super().__init__(directed, class_weight=class_weight, max_sweeps=max_sweeps)
+        super().__init__(directed, class_weight=class_weight, loss=loss, max_sweeps=max_sweeps)
         self.n_states = n_states

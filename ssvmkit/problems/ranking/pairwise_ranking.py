@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ssvmkit._ext.scorers.ranking import PairwiseOracle
+from ssvmkit._ext.scorers.pairwise import PairwiseOracle
 from ssvmkit._utils.rankings import Rankings, paired_rankings, swapped_pairs
 from ssvmkit._utils.validation import Codes, Floats
 from ssvmkit.problems.inputs.stacked import Stacked
@@ -64,9 +64,6 @@ class PairwiseRanking(RankingProblem):
 
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
         return float(swapped_pairs(*paired_rankings([y_true], [y]))[0] if h is None else h)
-
-    def initial_codes(self, X: Stacked, y: Rankings, rng: np.random.Generator) -> Codes:
-        return self.oracle(X, y).true_codes
 
     def score(
         self, w: Floats, X: Stacked, y: Rankings, sample_weight: Floats, n_threads: int

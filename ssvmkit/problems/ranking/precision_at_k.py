@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ssvmkit._ext.argmax.sorting import top_items
-from ssvmkit._ext.scorers.ranking import TopKOracle
+from ssvmkit._ext.argmax.sorting import TopKSearch
+from ssvmkit._ext.scorers.part_rows import RowScorer
+from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.rankings import (
     Rankings,
     as_rankings,
@@ -17,6 +18,7 @@ from ssvmkit._utils.rankings import (
     ratio,
 )
 from ssvmkit._utils.validation import Codes, Floats, check_integer, check_option
+from ssvmkit.losses import top_of_list
 from ssvmkit.problems.inputs.stacked import Stacked
 from ssvmkit.problems.ranking.base import RankingProblem, require_signal, spread
 
@@ -72,9 +74,15 @@ class PrecisionAtK(RankingProblem):
         relevant = as_rankings("y", [y]).relevant
         return self._top(relevant + rng.random(len(relevant)))
 
-    def oracle(self, X: Stacked, y: Rankings | None = None) -> TopKOracle:
-        relevant = None if y is None else y.relevant.astype(np.int32)
-        return TopKOracle(X.rows, X.starts, self._places, relevant)
+    def oracle(self, X: Stacked, y: Rankings | None = None) -> RowScorer:
+        search, truth = TopKSearch(X.sizes, self._places), None
+        if y is not None:
+            relevant, values = y.relevant.astype(np.int32), np.array([[0.0], [1.0]])
+            costs = top_of_list.PrecisionAtK(self._places).prices.costs(values)
+            # The top k fit the truth if they have as many relevant documents as they can.
+            truth = Truth(None, Costs(costs, relevant), preferences=Costs(values, relevant))
+        means = ratio(1.0, search.code_sizes.astype(np.float64))
+        return RowScorer(search, truth, X.rows, X.starts, scales=means)
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return self._checked_top(self.check_outputs(self.check_inputs([x]), [y])[0], h)
@@ -110,7 +118,8 @@ class PrecisionAtK(RankingProblem):
         return (y.sizes > self._places) & (n_relevant > 0) & (n_relevant < y.sizes)
 
     def _top(self, ranking: Floats) -> Codes:
-        return top_items(ranking[None], self._places)[0]
+        search = TopKSearch(np.array([len(ranking)]), self._places)
+        return search.best_codes(ranking, 1)
 
     def _checked_top(self, ranking: Floats, h: Any) -> Codes:
         if h is None:

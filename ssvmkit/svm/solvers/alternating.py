@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssvmkit._utils.validation import Floats
-from ssvmkit.svm.risk import Risk
 from ssvmkit.svm.solvers.base import Progress
 from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
 from ssvmkit.svm.solvers.frank_wolfe import FrankWolfe
+from ssvmkit.svm.solvers.risk import Risk
 
 # The cutting plane's iterations in one turn: enough for an easy problem.
 TURN = 100

@@ -8,6 +8,8 @@ from ssvmkit._utils.validation import Floats
 
 # Iterations without progress after which rounding must be what holds the gap open.
 STALL = 100
+# Wide enough for a problem that computes in float32.
+ROUNDING = 1e-6
 
 
 class Progress(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ssvmkit._utils.validation import Floats, require_memory
-from ssvmkit.svm.risk import Cut
+from ssvmkit.svm.solvers.risk import Cut
 
 # The QP takes time cubic in the number of cuts, and each cut is as long as w.
 MIN_CUTS, MAX_CUTS = 24, 600

@@ -11,9 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssvmkit._utils.validation import Floats
-from ssvmkit.svm.risk import Risk
 from ssvmkit.svm.solvers.base import STALL, Progress, finite
-from ssvmkit.svm.solvers.duals import make_dual
+from ssvmkit.svm.solvers.risk import Risk
 
 # Sweeps over the cache end when the gap within it is this fraction of the true gap,
 CACHE_ACCURACY = 0.02
@@ -25,7 +24,7 @@ MAX_SWEEPS = 50
 
 class FrankWolfe:
     def __init__(self, risk: Risk, C: float, rng: np.random.Generator) -> None:
-        self.dual = make_dual(risk, C, seed=int(rng.integers(2**63)))
+        self.dual = risk.dual(C, seed=int(rng.integers(2**63)))
         self.C, self.is_new = C, True
 
     def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:

@@ -1,0 +1,93 @@
+"""The scorer of chains and graphs: a node is a row of features, and a label a column of weights.
+
+A code is one label per node, so node v of example i is row starts[i] + v. Frank-Wolfe spends its
+time on differences of outputs, which here touch only the nodes that differ.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows
+from ssvmkit._ext.runtime.label_simd cimport score_rows
+from ssvmkit._ext.scorers.parts cimport PartsOracle
+from ssvmkit._ext.sink cimport ADD, DOT, Sink, sink_strided_row
+
+
+@cython.final
+cdef class NodeScorer(PartsOracle):
+    cdef Matrix nodes
+    cdef Py_ssize_t n_states
+
+    def __init__(self, search, truth, Matrix nodes not None, Py_ssize_t n_states):
+        self.nodes, self.n_states = nodes, n_states
+        super().__init__(search, nodes.rows.n_columns * n_states, truth)
+
+    cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
+        cdef Py_ssize_t size = self.starts[i + 1] - self.starts[i]
+        score_rows(&self.nodes.rows, self.starts[i], size, w, self.n_states, scores)
+
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t v, first = self.starts[i], n = self.n_states
+        for v in range(self.starts[i + 1] - first):
+            if other != NULL:
+                if code[v] == other[v]:
+                    continue
+                sink_strided_row(sink, other[v], n, &self.nodes.rows, first + v, -scale)
+            sink_strided_row(sink, code[v], n, &self.nodes.rows, first + v, scale)
+        self.list_shared(i, code, other, scale, sink)
+
+    cdef void dot_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        const double* vector, double* dots, void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t a, v, first = self.starts[i], size = self.starts[i + 1] - first
+        cdef double* scores = <double*>scratch
+        cdef Sink sink
+        for a in range(n):
+            sink = Sink(DOT, <double*>vector, 0)
+            self.list_shared(i, codes + a * size, other, 1, &sink)
+            dots[a] = sink.total
+        for v in range(size):
+            if _any_differs(codes + v, n, size, other[v]):
+                score_rows(&self.nodes.rows, first + v, 1, vector, self.n_states, scores)
+                for a in range(n):
+                    dots[a] += scores[codes[a * size + v]] - scores[other[v]]
+
+    cdef void add_differences(
+        self, Py_ssize_t i, const int32_t* codes, Py_ssize_t n, const int32_t* other,
+        double* vector, const double* scales, void* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t a, v, first = self.starts[i], size = self.starts[i + 1] - first
+        cdef double* totals = <double*>scratch
+        cdef double scale, taken
+        cdef Sink sink = Sink(ADD, vector, 0)
+        for a in range(n):
+            if scales[a] != 0:
+                self.list_shared(i, codes + a * size, other, scales[a], &sink)
+        for v in range(size):
+            if _any_differs(codes + v, n, size, other[v]):
+                memset(totals, 0, self.n_states * sizeof(double))
+                taken = 0
+                for a in range(n):
+                    scale = scales[a] * (codes[a * size + v] != other[v])
+                    totals[codes[a * size + v]] += scale
+                    taken += scale
+                totals[other[v]] = -taken
+                add_outer_row(&self.nodes.rows, first + v, totals, self.n_states, vector)
+
+    cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
+        prefetch_rows(&self.nodes.rows, self.starts[i], self.starts[i + 1])
+
+
+cdef inline bint _any_differs(
+    const int32_t* states, Py_ssize_t n, Py_ssize_t stride, int32_t state
+) noexcept nogil:
+    cdef Py_ssize_t a
+    cdef int32_t bits = 0
+    for a in range(n):
+        bits |= states[a * stride] ^ state
+    return bits != 0

@@ -1,3 +1,0 @@
-from ssvmkit._ext.oracle import Oracle
-
-class PairOracle(Oracle): ...

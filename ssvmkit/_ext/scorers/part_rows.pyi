@@ -1,0 +1,15 @@
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._ext.rows import Matrix
+from ssvmkit._ext.scorers.parts import PartsOracle, Truth
+from ssvmkit._utils.validation import Floats, Ints
+
+class RowScorer(PartsOracle):
+    def __init__(
+        self,
+        search: Search,
+        truth: Truth | None,
+        X: Matrix,
+        first_rows: Ints,
+        scales: Floats | None = None,
+        doubled: bool = False,
+    ) -> None: ...

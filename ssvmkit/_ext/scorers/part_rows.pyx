@@ -1,0 +1,42 @@
+"""The scorer in which each part has a row of features, and all share one vector of weights."""
+
+cimport cython
+from libc.stdint cimport int64_t
+
+from ssvmkit._ext.rows cimport Matrix, row_dot
+from ssvmkit._ext.scorers.parts cimport PartsOracle
+from ssvmkit._ext.sink cimport Sink, sink_row
+
+
+@cython.final
+cdef class RowScorer(PartsOracle):
+    cdef Matrix X
+    cdef const int64_t[::1] first_rows
+    cdef const double[::1] scales
+    cdef bint doubled
+
+    def __init__(self, search, truth, Matrix X not None, first_rows, scales=None, doubled=False):
+        """`scales` multiply each example's features.
+
+        If `doubled`, parts 2 r and 2 r + 1 both have row r, and the last two have no features.
+        """
+        self.X, self.first_rows, self.scales, self.doubled = X, first_rows, scales, doubled
+        super().__init__(search, X.rows.n_columns, truth)
+
+    cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
+        cdef Py_ssize_t row, first = self.first_rows[i], n = self.first_rows[i + 1] - first
+        cdef double score, scale = 1 if self.scales is None else self.scales[i]
+        for row in range(n):
+            score = scale * row_dot(&self.X.rows, first + row, w)
+            scores[row << self.doubled] = scores[(row << self.doubled) + self.doubled] = score
+        if self.doubled:
+            scores[2 * n] = scores[2 * n + 1] = 0
+
+    cdef void list_part(
+        self, Py_ssize_t i, Py_ssize_t part, double scale, Sink* sink
+    ) noexcept nogil:
+        cdef Py_ssize_t row = self.first_rows[i] + (part >> self.doubled)
+        if self.scales is not None:
+            scale *= self.scales[i]
+        if row < self.first_rows[i + 1]:
+            sink_row(sink, 0, &self.X.rows, row, scale)

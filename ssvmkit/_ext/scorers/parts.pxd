@@ -1,0 +1,43 @@
+# An oracle made of three pieces: a search, costs, and a scorer, which is the subclass.
+# The weights are the scorer's, and then the scores of the search's shared parts.
+
+from libc.stdint cimport int32_t, int64_t
+
+from ssvmkit._ext.argmax.search cimport Search
+from ssvmkit._ext.oracle cimport Oracle
+from ssvmkit._ext.sink cimport Sink
+
+
+cdef class Costs:
+    # Parts come in runs of `width`, such as the labels of one node. Run r costs
+    # weights[r] * table[rows[r]]. Without `rows` that is row 0, and without `weights` it is 1.
+    cdef const double[:, :] table
+    cdef const int32_t[::1] rows
+    cdef const double[::1] weights
+    cdef Py_ssize_t width
+
+    cdef const double* row(self, Py_ssize_t run) noexcept nogil
+    cdef void add(
+        self, Py_ssize_t first, Py_ssize_t n, double scale, double* scores
+    ) noexcept nogil
+    cdef double total(self, Py_ssize_t first, const int64_t* parts, Py_ssize_t n) noexcept nogil
+
+
+cdef class PartsOracle(Oracle):
+    cdef Search search
+    cdef Costs costs, preferences
+    cdef double[::1] constants  # of each example's loss
+    cdef Py_ssize_t shared_offset
+
+    # For the scorer: write the score of each of example i's own parts.
+    cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil
+
+    # For the scorer, and the adjoint of `score`: list scale times the features of one part.
+    cdef void list_part(
+        self, Py_ssize_t i, Py_ssize_t part, double scale, Sink* sink
+    ) noexcept nogil
+
+    cdef void list_shared(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
+    ) noexcept nogil
+    cdef void _prefer(self, Py_ssize_t i, double* scores) noexcept nogil

@@ -1,0 +1,17 @@
+from typing import NamedTuple
+
+from ssvmkit._ext.oracle import Oracle
+from ssvmkit._utils.validation import Codes, Floats
+
+class Costs:
+    def __init__(
+        self, table: Floats, rows: Codes | None = None, weights: Floats | None = None
+    ) -> None: ...
+
+class Truth(NamedTuple):
+    codes: Codes | None
+    costs: Costs
+    preferences: Costs | None = None
+
+class PartsOracle(Oracle):
+    def scores(self, w: Floats) -> Floats: ...

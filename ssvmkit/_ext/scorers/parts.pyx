@@ -1,0 +1,166 @@
+"""The argmaxes, the loss and Psi, derived from a search, costs and a scorer."""
+
+cimport cython
+from libc.math cimport fabs
+
+from collections import namedtuple
+
+import numpy as np
+
+# What training knows of the true outputs. A latent problem has `preferences`, which are `Costs`
+# that pick out the outputs that fit the truth. Its `codes` may then be None, to have them found.
+Truth = namedtuple("Truth", ["codes", "costs", "preferences"], defaults=[None])
+
+
+@cython.final
+cdef class Costs:
+    def __init__(self, table, rows=None, weights=None):
+        """The entries of each of the table's rows must be contiguous. See parts.pxd."""
+        self.table, self.rows, self.weights, self.width = table, rows, weights, table.shape[1]
+        if self.width > 1 and self.table.strides[1] != sizeof(double):
+            self.table = np.ascontiguousarray(table)
+
+    cdef const double* row(self, Py_ssize_t run) noexcept nogil:
+        return &self.table[0 if self.rows is None else self.rows[run], 0]
+
+    cdef void add(
+        self, Py_ssize_t first, Py_ssize_t n, double scale, double* scores
+    ) noexcept nogil:
+        """Add scale times the costs of n parts, from part `first` on."""
+        cdef Py_ssize_t run, k, width = self.width
+        cdef const double* row
+        cdef double weight
+        for run in range(first // width, (first + n) // width):
+            row = self.row(run)
+            weight = scale if self.weights is None else scale * self.weights[run]
+            for k in range(width):
+                scores[k] += weight * row[k]
+            scores += width
+
+    cdef double total(self, Py_ssize_t first, const int64_t* parts, Py_ssize_t n) noexcept nogil:
+        """Return the cost of n parts, which are counted from part `first`."""
+        cdef Py_ssize_t k, run
+        cdef double cost, total = 0
+        for k in range(n):
+            run = (first + parts[k]) // self.width
+            cost = self.row(run)[first + parts[k] - run * self.width]
+            total += cost if self.weights is None else cost * self.weights[run]
+        return total
+
+
+cdef class PartsOracle(Oracle):
+    def __init__(self, Search search not None, Py_ssize_t n_weights, truth):
+        """Take the scorer's number of weights, and a `Truth` or None."""
+        self.search, self.shared_offset = search, n_weights
+        # The scratch has a number per part, then the search's scratch or two lists of parts.
+        n_bytes = 8 * search.most_parts + max(search.scratch_bytes, 16 * (search.most_chosen + 1))
+        codes = None if truth is None else 0 if truth.codes is None else truth.codes
+        super().__init__(n_weights + search.n_shared, search.code_sizes, codes, n_bytes)
+        if truth is None:
+            return
+        self.costs, self.preferences = truth.costs, truth.preferences
+        self.constants = np.zeros(self.n_examples)
+        cdef double[::1] scratch = np.zeros(n_bytes // 8 + 1)
+        cdef double[::1] shared = np.zeros(search.n_shared + 1)
+        cdef bint needs_codes = truth.codes is None
+        cdef Py_ssize_t i
+        cdef int32_t* code
+        with nogil:
+            for i in range(self.n_examples):
+                code = self.truth + self.starts[i]
+                if needs_codes:
+                    scratch[:search.part_starts[i + 1] - search.part_starts[i]] = 0
+                    self._prefer(i, &scratch[0])
+                    search.argmax(i, &scratch[0], &shared[0], code, &scratch[search.most_parts])
+                self.constants[i] = -_total_cost(self, i, code, &scratch[0])  # a truth loses 0
+
+    def scores(self, const double[::1] w):
+        """Return the scores of all the examples' own parts, end to end."""
+        if w.shape[0] != self.n_weights:
+            raise ValueError(f"expected {self.n_weights} weights, got {w.shape[0]}")
+        cdef Py_ssize_t i, n_parts = self.search.part_starts[self.n_examples]
+        cdef double[::1] scores = np.empty(n_parts + 1)
+        with nogil:
+            for i in range(self.n_examples):
+                self.score(i, &w[0], &scores[self.search.part_starts[i]])
+        return scores.base[:n_parts]
+
+    cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
+        pass
+
+    cdef void list_part(
+        self, Py_ssize_t i, Py_ssize_t part, double scale, Sink* sink
+    ) noexcept nogil:
+        pass
+
+    cdef void argmax(
+        self, Py_ssize_t i, const double* w, bint add_loss, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef double* scores = <double*>scratch
+        cdef Py_ssize_t first = self.search.part_starts[i]
+        cdef Py_ssize_t n_parts = self.search.part_starts[i + 1] - first
+        self.score(i, w, scores)
+        if add_loss:
+            self.costs.add(first, n_parts, 1, scores)
+        self.search.argmax(i, scores, w + self.shared_offset, code, scores + n_parts)
+
+    cdef void complete(
+        self, Py_ssize_t i, const double* w, int32_t* code, void* scratch
+    ) noexcept nogil:
+        cdef double* scores = <double*>scratch
+        if self.preferences is not None:
+            self.score(i, w, scores)
+            self._prefer(i, scores)
+            scratch = scores + self.search.most_parts
+            self.search.argmax(i, scores, w + self.shared_offset, code, scratch)
+
+    cdef void _prefer(self, Py_ssize_t i, double* scores) noexcept nogil:
+        """Forbid the parts whose preference is -inf. Lift those with 1 above 0 and all others."""
+        cdef Py_ssize_t part, first = self.search.part_starts[i]
+        cdef Py_ssize_t n_parts = self.search.part_starts[i + 1] - first
+        cdef double largest = 0
+        for part in range(n_parts):
+            largest = max(largest, fabs(scores[part]))
+        self.preferences.add(first, n_parts, 4 * largest if largest > 0 else 1, scores)
+
+    cdef double loss(self, Py_ssize_t i, const int32_t* code, void* scratch) noexcept nogil:
+        return self.constants[i] + _total_cost(self, i, code, scratch)
+
+    cdef void features(
+        self, Py_ssize_t i, const int32_t* code, double scale, Sink* sink, void* scratch
+    ) noexcept nogil:
+        self.difference(i, code, NULL, scale, sink, scratch)
+
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil:
+        cdef int64_t* counts = <int64_t*>scratch  # only those of the listed parts are touched
+        cdef int64_t* parts = counts + self.search.most_parts
+        cdef Py_ssize_t k, n_own = self.search.list_parts(i, code, parts), n = n_own
+        if other != NULL:
+            n += self.search.list_parts(i, other, parts + n_own)
+        for k in range(n):
+            counts[parts[k]] = 0
+        for k in range(n):
+            counts[parts[k]] += 1 if k < n_own else -1
+        for k in range(n):
+            if counts[parts[k]]:
+                self.list_part(i, parts[k], scale * counts[parts[k]], sink)
+                counts[parts[k]] = 0
+        if self.search.n_shared:
+            self.list_shared(i, code, other, scale, sink)
+
+    cdef void list_shared(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
+    ) noexcept nogil:
+        sink.vector += self.shared_offset
+        self.search.list_shared(i, code, other, scale, sink)
+        sink.vector -= self.shared_offset
+
+
+cdef inline double _total_cost(
+    PartsOracle self, Py_ssize_t i, const int32_t* code, void* scratch
+) noexcept nogil:
+    cdef Py_ssize_t n = self.search.list_parts(i, code, <int64_t*>scratch)
+    return self.costs.total(self.search.part_starts[i], <int64_t*>scratch, n)

@@ -1,0 +1,153 @@
+"""What the learners ask of a loss."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvmkit._utils.params import Component
+from ssvmkit._utils.validation import Floats, Ints, count_examples
+from ssvmkit.losses.outputs import Outputs, as_outputs, hashable
+from ssvmkit.structures.base import Shape, Structure
+
+PAIRS_AT_ONCE = 2**14
+
+
+class LossContract(Component):
+    """The methods that a `Loss` may define."""
+
+    exact_decoder: bool = True
+    # The structure whose search the loss's own decoder calls, if there is one.
+    own_structure: type[Structure] | None = None
+
+    # Outputs
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        """Check the parameters and the true outputs, and return the outputs as a batch.
+
+        An error names the row, as in `y[3]`. This runs before `initialize`, and again after it
+        on test outputs, when it should also check that they match the training outputs.
+        """
+        return as_outputs(Y, name)
+
+    def check_predictions(self, Y: Any, name: str = "y") -> Outputs:
+        """Like `check_outputs`, for candidates and predictions, in the form that decoders give."""
+        return self.check_outputs(Y, name)
+
+    def example_weights(self, Y: Outputs, sample_weight: Floats) -> Floats:
+        """Return the weights for the regression, where some outputs tell more than others.
+
+        They must be above zero where `sample_weight` is. Scores use `sample_weight` alone.
+        """
+        return sample_weight
+
+    def initialize(self, Y: Outputs) -> None:
+        """Learn what embedding and decoding need (the labels, say) from the training outputs.
+
+        This runs on a copy. Keep only arrays, numbers and strings, in attributes ending in `_`.
+        """
+
+    def key(self, y: Any) -> Any:
+        """Return a hashable value that equal entries of an object array share."""
+        return hashable(y)
+
+    # Values
+
+    def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        """Return Delta(Y_true[i], Y_pred[i]) for each i. It works without `initialize`."""
+        raise NotImplementedError(f"{type(self).__name__} must define paired(Y_true, Y_pred)")
+
+    def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
+        """Return the matrix of Delta(Y_true[i], Y_pred[j]). Override it if there is a quick way."""
+        costs = np.empty((count_examples(Y_true), count_examples(Y_pred)))
+        for start in range(0, costs.size, PAIRS_AT_ONCE):
+            pairs = np.arange(start, min(start + PAIRS_AT_ONCE, costs.size))
+            rows, columns = np.divmod(pairs, costs.shape[1])
+            costs[rows, columns] = self.paired(Y_true[rows], Y_pred[columns], n_threads)
+        return costs
+
+    # Over a structure
+
+    def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
+        """Return what each part costs, in the shape of the structure's scores.
+
+        The loss of an output is then the cost of its parts, less that of the `ideal` output's.
+        This is all that `problems.Linear` and `SELF(structure=...)` need.
+        """
+        raise TypeError(f"{self!r} does not split over the parts of {structure!r}")
+
+    def ideal(self, y_true: Any, structure: Structure) -> Any:
+        """Return an output of the structure that has loss 0, where truths are not outputs."""
+        return y_true
+
+    # Decoding through a finite embedding
+
+    def embed(self, Y: Outputs) -> Any:
+        """Return c(y) for each true output, as a dense or CSR matrix, or None if there is none.
+
+        The loss must be linear in c(y_true), and each row must depend on its own output alone.
+        Return None, for every batch alike, if `initialize` found the embedding too large.
+        """
+        return None
+
+    def embed_predictions(self, Y: Outputs) -> Any:
+        """Return the matrix for which `table(A, B) == embed(A) @ embed_predictions(B).T`, or None.
+
+        With it, candidates and risks need no table over the training outputs. A loss with an
+        embedding and an approximate decoder must have it.
+        """
+        return None
+
+    def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
+        """Return the best output for each row of `alpha @ embed(Y)`, a C-ordered float64 array."""
+        raise NotImplementedError(f"{type(self).__name__} has embed but no decode_embedding")
+
+    # Decoding from the weights
+
+    def decode_weights(self, alpha: Floats, Y: Outputs, n_threads: int = 1) -> Outputs:
+        """Return the best output for each row of `alpha`, a C-ordered float64 array.
+
+        This is called where `embed` gives None. `Y` holds the distinct training outputs.
+        """
+        raise NotImplementedError
+
+    def refine(self, alpha: Floats, Y: Outputs, start: Outputs, n_threads: int = 1) -> Outputs:
+        """Improve on `start`, the best training output for each row, and never make it worse.
+
+        This is called where neither of the other decoders is defined, unless the user gave
+        `candidates`.
+        """
+        return start
+
+    def default_candidates(self, Y: Outputs) -> Ints:
+        """Return the rows of the training outputs that can serve as predictions."""
+        return np.arange(count_examples(Y))
+
+    def held_out_variants(self, Y_true: Outputs) -> Iterator[tuple[int, Self]]:
+        """Yield (row, loss) for each training output without which the search would be narrower.
+
+        Leave-one-out decodes that row with that copy of the loss.
+        """
+        return iter(())
+
+    def coarsen(self, Y: Outputs, n_values: int) -> Outputs:
+        """Round the outputs to about this many distinct ones, if they can be rounded.
+
+        Nystroem's model has a column for each distinct output of a loss without an embedding.
+        """
+        return Y
+
+    # Orders: their decoders take one more keyword, `items`, with an entry for each row. They give
+    # NaN to the other items, and themselves see to it that no training output does better.
+
+    def check_items(self, items: Any, n_rows: int) -> NDArray[Any]:
+        """Check the items to order, after `initialize`; return an array with an entry per row."""
+        raise TypeError(f"items is only for losses on orders, and the loss is {self!r}")
+
+    def scored_items(self, Y_true: Outputs) -> NDArray[Any] | None:
+        """Return the only items that these truths can judge, as `check_items` would, or None.
+
+        Leave-one-out and `score` order just these, which spares ordering a whole catalogue.
+        """
+        return None

@@ -1,0 +1,164 @@
+"""Any structure and any loss that splits over its parts, with a linear score for each part."""
+
+from typing import Any, ClassVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._ext.scorers.part_rows import RowScorer
+from ssvmkit._ext.scorers.parts import Costs, Truth
+from ssvmkit._utils.validation import Codes, Floats, as_examples, check_same_count
+from ssvmkit.losses.base import Loss
+from ssvmkit.losses.decoder import defines
+from ssvmkit.losses.function import as_loss
+from ssvmkit.losses.over_parts import LossOverParts
+from ssvmkit.losses.subsets import Hamming
+from ssvmkit.problems.base import gather
+from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.inputs.part_rows import PartRows
+from ssvmkit.problems.inputs.stacked import stack_examples
+from ssvmkit.structures.base import Shape, Structure, check_structure, is_built_in, own_parts
+from ssvmkit.structures.compiled import CompiledStructure
+
+
+class Linear(CompiledProblem):
+    """Each part of an output has a row of features, and scores `w . row`.
+
+    Psi is then the sum of the rows of the output's parts. One x has the shape of the structure's
+    scores, and then an axis of features: (n + 1, n + 1, features) for a `Tree`. It may also be a
+    dense or sparse matrix with the same rows, in C order; an `Order` then takes a row per item,
+    unless it is `pairwise`. A `Chain` or `Graph` also gets a weight for each pair of labels, after
+    those of the features.
+
+    Args:
+        structure: The kind of output: one of `ssvmkit.structures`, or your own.
+        loss: A loss that splits over the structure's parts. By default, the number of wrong ones.
+    """
+
+    attribute_names: ClassVar = {"loss": "part_loss"}
+
+    def __init__(self, structure: Structure, loss: Loss | None = None) -> None:
+        self.structure = structure
+        self.part_loss = loss
+
+    @property
+    def exact_argmax(self) -> bool:  # type: ignore[override]
+        return getattr(self, "is_exact_", self.structure.exact)
+
+    @property
+    def runs_compiled(self) -> bool:
+        return super().runs_compiled and self._has_kernel
+
+    def check_inputs(self, X: Any) -> PartRows:
+        X = X if isinstance(X, PartRows) else PartRows(X, check_structure(self.structure))
+        stack_examples(X, getattr(self, "n_features_in_", None))
+        return X
+
+    def check_outputs(self, X: PartRows, y: Any) -> Any:
+        y = as_examples("y", y)
+        check_same_count(X, y)
+        sizes = self._search(X).code_sizes.tolist() if self._has_kernel else [None] * len(X)
+        for i, (shape, size) in enumerate(zip(X.shapes, sizes, strict=True)):
+            try:
+                self._check_output(y[i], shape, size)
+            except ValueError as error:
+                raise ValueError(f"example {i}: {error}") from error
+        return y
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.forget()
+        X = self.check_inputs(X)
+        search = self._search(X) if self._has_kernel else None
+        self.n_features_in_ = X.n_features
+        self.n_weights_ = X.n_features + (search.n_shared if search else 0)
+        self.is_exact_ = (search or self.structure).exact
+
+    def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
+        return self._loss().value(y_true, y)
+
+    def joint_feature(self, x: Any, y: Any, h: Any = None) -> Floats:
+        if self._has_kernel:
+            return super().joint_feature(x, y, h)
+        X = self.check_inputs([x])
+        return own_parts(self.structure, y, X.shapes[0]).ravel() @ X.matrix
+
+    def argmax(self, w: Floats, x: Any, y_true: Any = None) -> tuple[Any, Any]:
+        if self._has_kernel:
+            return super().argmax(w, x, y_true)
+        X = self.check_inputs([x])
+        scores = (X.matrix @ w).reshape(X.shapes[0])
+        if y_true is not None:
+            scores += self._loss().costs(y_true, scores.shape)[0]
+        return self.structure.argmax(scores), None
+
+    def complete(self, w: Floats, x: Any, y: Any) -> None:
+        return None
+
+    def predict(self, w: Floats, X: PartRows, n_threads: int) -> NDArray[Any]:
+        return gather([y for y, _ in self._outputs(w, X, None, n_threads)])
+
+    def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
+        return not w.any()
+
+    def oracle(self, X: PartRows, y: Any = None) -> RowScorer:
+        search, truth = self._search(X), None
+        if y is not None:
+            loss, structure = self._loss(), cast(CompiledStructure, self.structure)
+            codes = [structure.encode(y[i])[0] for i in range(len(X))]
+            costs = np.concatenate(
+                [loss.costs(y[i], X.shapes[i])[0].ravel() for i in range(len(X))]
+            )
+            rows = np.arange(len(costs), dtype=np.int32)
+            truth = Truth(np.concatenate(codes), Costs(costs[:, None], rows))
+        return RowScorer(search, truth, X.rows, X.starts)
+
+    def encode(self, x: Any, y: Any, h: Any) -> Codes:
+        structure: Any = self.structure
+        return structure.encode(self.check_outputs(self.check_inputs([x]), [y])[0])[0]
+
+    def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
+        structure: Any = self.structure
+        return structure.outputs(code, np.array([len(code)]), len(code))[0], None
+
+    @property
+    def _has_kernel(self) -> bool:
+        return isinstance(self.structure, CompiledStructure) and is_built_in(self.structure)
+
+    def _check_output(self, y: Any, shape: Shape, code_size: int | None) -> None:
+        structure: Any = self.structure
+        found = expected = own_parts(structure, y, shape).sum()
+        if code_size is not None:
+            found, expected = len(structure.encode(y)[0]), code_size
+        elif structure.fixed_size:
+            expected = own_parts(structure, structure.argmax(np.zeros(shape))).sum()
+        if found != expected:
+            raise ValueError(f"y must have {expected:g} entries, got {found:g}")
+
+    def _loss(self) -> LossOverParts:
+        loss = Hamming() if self.part_loss is None else as_loss(self.part_loss)
+        if defines(loss, "ideal"):
+            raise TypeError(f"Linear trains on outputs, but the truths of {loss!r} are not outputs")
+        return LossOverParts(loss, self.structure)
+
+    def _outputs(self, w: Floats, X: Any, y: Any, n_threads: int) -> list[tuple[Any, Any]]:
+        if self._has_kernel:
+            return super()._outputs(w, X, None, n_threads)
+        return [self.argmax(w, X[i]) for i in range(len(X))]
+
+    def _search(self, X: PartRows) -> Search:
+        structure: Any = self.structure
+        lengths = []
+        for i, shape in enumerate(X.shapes):
+            try:
+                if len(shape) != structure.ndim:
+                    raise ValueError(f"x must be {structure.ndim + 1}-D, with the features last")
+                lengths.append(structure.length(shape))
+            except ValueError as error:
+                raise ValueError(f"example {i}: {error}") from error
+        search = structure.search(np.array(lengths, dtype=np.int64), max(X.shapes))
+        n_weights = X.n_features + search.n_shared
+        fits = n_weights == getattr(self, "n_weights_", n_weights)
+        if not (fits and np.array_equal(search.part_starts, X.starts)):
+            raise ValueError("every example must have the same number of labels, as in training")
+        return search

@@ -1,0 +1,5 @@
+"""Kinds of output. A structure knows which sets of parts are valid, and finds the best one."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .base import Structure as Structure
+from .chain import Chain as Chain
+from .classes import Classes as Classes
+from .clusters import Forest as Forest
+from .clusters import Partition as Partition
+from .graph import Graph as Graph
+from .matching import Matching as Matching
+from .order import Order as Order
+from .subsets import Subsets as Subsets
+from .top_k import TopK as TopK
+from .tree import Tree as Tree

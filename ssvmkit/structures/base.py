@@ -1,0 +1,104 @@
+"""The contract of a structure."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssvmkit._utils.params import Component, is_ours
+from ssvmkit._utils.validation import Floats, as_floats
+
+Shape = tuple[int, ...]
+
+
+class Structure(Component):
+    """A kind of output, made of parts. An output's score is the sum of its parts' scores.
+
+    For a structure of your own, write `argmax` for one example, and `parts`. It then works in
+    `problems.Linear` and in `SELF(structure=...)`.
+
+    Attributes:
+        exact: Whether `argmax` always finds the best output.
+        fixed_size: Whether all the outputs of an example have as many parts. A wrong part then
+            always takes the place of a right one, and `Hamming` counts the two as one mistake.
+    """
+
+    exact: bool = True
+    fixed_size: bool = False
+
+    def argmax(self, scores: ArrayLike) -> Any:
+        """Return the valid output with the highest score, given a score for each part."""
+        raise NotImplementedError(f"{type(self).__name__} must define argmax(scores)")
+
+    def parts(self, y: Any) -> Any:
+        """Return an array like the scores, with 1 for each part that y has and 0 for the others.
+
+        It may leave out zeros at the end of any axis. With several arrays of scores, it is a tuple.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define parts(y)")
+
+    def shape_of(self, n_parts: int) -> Shape:
+        """Return the shape of the scores, for parts that come as a flat list."""
+        return (n_parts,)
+
+    def score(self, y: Any, *scores: ArrayLike | None) -> float:
+        """Return the sum of the scores of y's parts, which is -inf if one of them is forbidden."""
+        parts = self.parts(y)
+        pairs = zip(parts if isinstance(parts, tuple) else [parts], scores, strict=False)
+        return sum(_weigh(counts, table) for counts, table in pairs if table is not None)
+
+
+def is_built_in(structure: Structure) -> bool:
+    """Whether it is one of ours, or a subclass that has kept our `argmax` and `parts`."""
+    methods = type(structure).argmax, type(structure).parts
+    return all(is_ours(method) and method.__module__ != __name__ for method in methods)
+
+
+def best_outputs(structure: Any, scores: Floats, n_threads: int) -> Any:
+    """Return the best output of each example in a batch that has no padding."""
+    if is_built_in(structure):
+        return structure.argmax_each(scores, n_threads)
+    return [structure.argmax(each) for each in scores]
+
+
+def check_structure(structure: object) -> Structure:
+    if not isinstance(structure, Structure):
+        raise TypeError(
+            f"structure must be an instance such as structures.Tree(), got {structure!r}"
+        )
+    return structure
+
+
+def own_parts(structure: Structure, y: Any, shape: Shape | None = None) -> Floats:
+    """Return y's parts in the first array of scores, with zeros up to `shape` if it is given."""
+    parts = structure.parts(y)
+    parts = as_floats("the parts", parts[0] if isinstance(parts, tuple) else parts)
+    return parts if shape is None else padded(parts, shape)
+
+
+def square_shape(n_parts: int) -> Shape:
+    side = math.isqrt(n_parts)
+    if side * side != n_parts:
+        raise ValueError(f"{n_parts} parts do not form a square: give x an axis for each side")
+    return side, side
+
+
+def padded(parts: Floats, shape: Shape) -> Floats:
+    if parts.shape == shape:
+        return parts
+    if parts.ndim != len(shape) or np.greater(parts.shape, shape).any():
+        raise ValueError(
+            f"the output's parts, of shape {parts.shape}, do not fit scores of shape {shape}"
+        )
+    whole = np.zeros(shape)
+    whole[tuple(map(slice, parts.shape))] = parts
+    return whole
+
+
+def _weigh(parts: ArrayLike, scores: ArrayLike) -> float:
+    counts, table = np.asarray(parts, dtype=np.float64), as_floats("scores", scores)
+    if counts.ndim == table.ndim + 1:  # one table serves all of a graph's edges
+        counts = counts.sum(axis=0)
+    counts = padded(counts, table.shape)
+    return float(counts[counts != 0] @ table[counts != 0])

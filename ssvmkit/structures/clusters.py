@@ -1,0 +1,168 @@
+"""Clusters of items, from scores on their pairs."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssvmkit._ext.argmax.forest import ForestSearch
+from ssvmkit._ext.argmax.pairs import PairSearch
+from ssvmkit._ext.argmax.partition import PartitionSearch
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._utils.edges import as_edges, check_distinct, check_edges, count_paired_items
+from ssvmkit._utils.partitions import as_clusters
+from ssvmkit._utils.validation import Codes, Floats, Ints, as_floats
+from ssvmkit.structures.base import Shape, Structure
+from ssvmkit.structures.compiled import CompiledStructure, best_codes
+from ssvmkit.structures.edges import batch_edges
+from ssvmkit.structures.scores import (
+    as_batch,
+    check_lengths,
+)
+
+
+class _Clusters(CompiledStructure):
+    """A part is a pair of items, and an output is a cluster number for each item."""
+
+    kernel: type[PairSearch]
+
+    def __init__(self, edges: ArrayLike | None = None) -> None:
+        self.edges = edges
+
+    def argmax(
+        self, scores: ArrayLike, *, edges: ArrayLike | None = None, lengths: ArrayLike | None = None
+    ) -> Ints:
+        """Return the best clusters of one example, or of each in a batch.
+
+        Args:
+            scores: One for each pair, in the order of `scipy.spatial.distance.pdist`; or one for
+                each edge. A batch has them in its rows.
+            edges: The only pairs with a score: (E, 2), or (batch, E, 2) and padded with -1.
+            lengths: The number of items in each example. With edges, it is by default the highest
+                item in them, plus 1.
+        """
+        batch, is_single = as_batch(scores, 1)
+        clusters = self._with(edges).argmax_each(batch, None, lengths)
+        return clusters[0] if is_single else clusters
+
+    def argmax_each(
+        self,
+        scores: Floats,
+        n_threads: int | None = 1,
+        lengths: ArrayLike | None = None,
+        shared: Floats | None = None,
+    ) -> Ints:
+        if self.edges is None:
+            return super().argmax_each(scores, n_threads, lengths)
+        longest = self.length(scores.shape[1:])
+        if lengths is not None:  # Items past those of the edges are alone.
+            longest = max(longest, check_lengths(lengths, len(scores), 2**28).max(initial=0))
+        sizes = check_lengths(lengths, len(scores), longest)
+        real = batch_edges(self.edges, sizes, longest).real
+        codes = best_codes(self.search(sizes, scores.shape[1:]), scores[real], None, n_threads)
+        return self.outputs(codes, sizes, longest)
+
+    def length(self, shape: Shape) -> int:
+        if self.edges is None:
+            return count_paired_items(shape[0], "the example", "scores", "pass edges=")
+        edges = (
+            np.asarray(self.edges) if np.ndim(self.edges) == 3 else as_edges(self.edges, "edges")
+        )
+        if edges.shape[-2] != shape[0]:
+            raise ValueError(f"expected {edges.shape[-2]} scores, one per edge, got {shape[0]}")
+        return int(edges.max(initial=-1)) + 1
+
+    def unpadded(self, scores: Floats, lengths: Ints) -> Floats:
+        _, second = np.triu_indices(self.length(scores.shape[1:]), 1)
+        return scores[second < lengths[:, None]]
+
+    def search(self, lengths: Ints, shape: Shape) -> Search:
+        if self.edges is None:
+            return self.kernel(lengths.tolist(), [None] * len(lengths))
+        longest = max(self.length(shape), lengths.max(initial=0))
+        ends, real = batch_edges(self.edges, lengths, longest)
+        edges = [np.sort(each[kept]) for each, kept in zip(ends, real, strict=True)]
+        for i, each in enumerate(edges):
+            check_distinct(each, longest, f"example {i}: edges")
+        return self.kernel(lengths.tolist(), edges)
+
+    def _with(self, edges: ArrayLike | None) -> Self:
+        return self if edges is None else type(self)(edges)
+
+
+class Partition(_Clusters):
+    """Correlation clustering: an output has every pair of items that share a cluster.
+
+    The search is exact for up to 8 items. Beyond that it merges clusters greedily, and then moves
+    single items.
+
+    Args:
+        edges: The only pairs with a score. Each method also takes `edges=`, in place of these.
+    """
+
+    kernel = PartitionSearch
+    exact = False
+
+    def parts(self, y: Any, *, edges: ArrayLike | None = None) -> Floats:
+        partition = self._with(edges)
+        clusters, shape = partition.encode(y)
+        return partition.search(np.array([len(clusters)]), shape).count_parts(clusters)[0]
+
+    def score(self, y: Any, *scores: ArrayLike | None, edges: ArrayLike | None = None) -> float:
+        return Structure.score(self._with(edges), y, *scores)
+
+    def encode(self, y: Any) -> tuple[Codes, Shape]:
+        clusters = as_clusters(y, "the output")
+        n = len(clusters)
+        if self.edges is None:
+            return clusters, (n * (n - 1) // 2,)
+        check_edges(edges := as_edges(self.edges, "edges"), n, "edges")
+        return clusters, (len(edges),)
+
+    def improve(self, scores: Floats, starts: Codes, n_threads: int) -> Ints:
+        """Like `argmax_each` on all pairs, but never worse than each example's row of `starts`."""
+        n, n_items = starts.shape
+        search = PartitionSearch([n_items] * n, [None] * n, groups=list(starts))
+        # Groups split each part in two, and add two more for the pairs without a score.
+        doubled = np.pad(scores.repeat(2, axis=1), [(0, 0), (0, 2)])
+        return best_codes(search, doubled, None, n_threads).reshape(n, n_items)
+
+
+class Forest(_Clusters):
+    """Single-link clustering: the clusters are the trees of the forest with the highest score.
+
+    Many forests span the same clusters, and `parts` and `score` take the best of them.
+
+    Args:
+        edges: The only pairs with a score. Each method also takes `edges=`, in place of these.
+    """
+
+    kernel = ForestSearch
+
+    def parts(
+        self, y: Any, scores: ArrayLike | None = None, *, edges: ArrayLike | None = None
+    ) -> Floats:
+        """Return the links of a forest that spans y's clusters: the best one, given scores."""
+        forest = self._with(edges)
+        together = Partition(forest.edges).parts(y) > 0
+        values = np.zeros(len(together)) if scores is None else as_floats("scores", scores)
+        if values.shape != together.shape:
+            raise ValueError(f"expected {len(together)} scores, got shape {values.shape}")
+        # Only the order of the scores matters, and ranks above 0 make every useful link count.
+        ranks = values.argsort(kind="stable").argsort() + 1.0
+        search = forest.search(np.array([len(y)]), together.shape)
+        return search.count_parts(best_codes(search, ranks * together, None, 1))[0]
+
+    def score(self, y: Any, *scores: ArrayLike | None, edges: ArrayLike | None = None) -> float:
+        values = as_floats("scores", scores[0])
+        links = self.parts(y, values, edges=edges) > 0
+        spans = links.sum() == len(y) - len(set(as_clusters(y, "the output").tolist()))
+        return float(values[links].sum()) if spans else -np.inf
+
+    def encode(self, y: Any) -> tuple[Codes, Shape]:
+        raise TypeError("a Forest's links are latent: train it with problems.SpanningForest")
+
+    def outputs(self, codes: Codes, lengths: Ints, longest: int) -> Ints:
+        # Each code has the clusters, and then three times as many entries for the links.
+        is_cluster = np.tile([True, False], len(lengths)).repeat(np.outer(lengths, [1, 3]).ravel())
+        return super().outputs(codes[is_cluster], lengths, longest)

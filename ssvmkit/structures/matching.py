@@ -1,0 +1,57 @@
+"""Assignments of rows to columns."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from ssvmkit._utils.validation import Floats, Ints
+from ssvmkit.structures.base import Shape, Structure, square_shape
+from ssvmkit.structures.compiled import as_indices, within
+from ssvmkit.structures.scores import (
+    as_batch,
+    check_lengths,
+    check_values,
+    no_output,
+)
+
+
+class Matching(Structure):
+    """A different column for each of m rows. The scores have shape (m, n), with m <= n.
+
+    In a padded batch, `lengths` counts the rows. Pad the columns with -inf.
+    """
+
+    fixed_size = True
+
+    def argmax(self, scores: ArrayLike, *, lengths: ArrayLike | None = None) -> Ints:
+        """Return the best column for each row of one example, or of each in a batch."""
+        batch, is_single = as_batch(scores, 2)
+        columns = self.argmax_each(batch, lengths=lengths)
+        return columns[0] if is_single else columns
+
+    def argmax_each(
+        self, scores: Floats, n_threads: int = 1, lengths: ArrayLike | None = None
+    ) -> Ints:
+        n, n_rows, n_columns = scores.shape
+        sizes = check_lengths(lengths, n, n_rows)
+        if sizes.max(initial=0) > n_columns:
+            raise ValueError(f"{sizes.max()} rows cannot each have one of {n_columns} columns")
+        check_values(scores if lengths is None else scores[within(sizes, n_rows)], "the scores")
+        columns = np.full((n, n_rows), -1, dtype=np.intp)
+        for i, size in enumerate(sizes.tolist()):
+            try:
+                columns[i, :size] = linear_sum_assignment(scores[i, :size], maximize=True)[1]
+            except ValueError:  # how SciPy says that -inf leaves no assignment
+                raise no_output(i) from None
+        return columns
+
+    def parts(self, y: Any) -> Floats:
+        columns = as_indices(y, "a column for each row")
+        if len(np.unique(columns)) < len(columns):
+            raise ValueError(f"the output must be a different column for each row, got {y!r}")
+        return (columns[:, None] == np.arange(columns.max(initial=-1) + 1)).astype(np.float64)
+
+    def shape_of(self, n_parts: int) -> Shape:
+        return square_shape(n_parts)

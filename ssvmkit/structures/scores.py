@@ -1,0 +1,58 @@
+"""Checks of the scores that an argmax is given: one example's, or a padded batch's."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssvmkit._utils.validation import Floats, Ints, as_floats
+
+# Sums of scores within this size cannot overflow. A lower score counts as -inf.
+LARGEST_SCORE = 1e200
+
+
+def as_batch(scores: ArrayLike, ndim: int, name: str = "scores") -> tuple[Floats, bool]:
+    """Return the scores with a leading axis of examples, and whether they came without one."""
+    array = as_floats(name, scores)
+    if array.ndim not in (ndim, ndim + 1):
+        raise ValueError(
+            f"{name} must be {ndim}-D, or {ndim + 1}-D for a batch, got shape {array.shape}"
+        )
+    return (array[None], True) if array.ndim == ndim else (array, False)
+
+
+def as_shared(scores: ArrayLike, shape: tuple[int, ...], n_examples: int, name: str) -> Floats:
+    """Return one row of scores for all the examples, or a row for each."""
+    array = as_floats(name, scores)
+    if array.shape not in (shape, (n_examples, *shape)):
+        raise ValueError(
+            f"{name} must have shape {shape}, or {(n_examples, *shape)} for a batch, "
+            f"got {array.shape}"
+        )
+    rows = array.reshape(1 if array.shape == shape else n_examples, np.prod(shape))
+    check_values(rows, name)
+    return np.ascontiguousarray(rows)
+
+
+def check_lengths(lengths: ArrayLike | None, n_examples: int, longest: int) -> Ints:
+    if lengths is None:
+        return np.full(n_examples, longest, dtype=np.int64)
+    array = np.atleast_1d(lengths)
+    if array.shape != (n_examples,) or (array.size and array.dtype.kind not in "iu"):
+        raise ValueError(
+            f"lengths must be {n_examples} integers, one per example, "
+            f"got shape {array.shape} and dtype {array.dtype}"
+        )
+    if (bad := np.flatnonzero((array < 0) | (array > longest))).size:
+        raise ValueError(
+            f"example {bad[0]}: its length must be from 0 to {longest}, got {array[bad[0]]}"
+        )
+    return array.astype(np.int64)
+
+
+def check_values(scores: Floats, name: str) -> None:
+    if not (highest := scores.max(initial=0)) < LARGEST_SCORE:
+        raise ValueError(f"{name} must be -inf or numbers below {LARGEST_SCORE:g}, got {highest}")
+
+
+def no_output(example: int, exact: bool = True) -> ValueError:
+    finding = "allow no output" if exact else "allow no output that the search could find"
+    return ValueError(f"example {example}: the scores {finding}")

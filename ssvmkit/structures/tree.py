@@ -1,0 +1,49 @@
+"""Dependency trees."""
+
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._ext.argmax.tree import TreeSearch
+from ssvmkit._utils.validation import Codes, Floats, Ints
+from ssvmkit.structures.base import Shape, square_shape
+from ssvmkit.structures.compiled import CompiledStructure, as_indices, within
+
+
+class Tree(CompiledStructure):
+    """A dependency tree of n words, whose arcs may cross.
+
+    The scores have shape (n + 1, n + 1), as [head, dependent]. Number 0 is the root, which has
+    exactly one child. An output is the heads of words 1 to n. The search takes O(n^2) time.
+    """
+
+    ndim = 2
+    fixed_size = True
+
+    def search(self, lengths: Ints, shape: Shape) -> Search:
+        return TreeSearch(lengths)
+
+    def length(self, shape: Shape) -> int:
+        if not 0 < shape[0] == shape[1]:
+            raise ValueError(f"a tree's scores must have shape (n + 1, n + 1), got {shape}")
+        return shape[0] - 1
+
+    def unpadded(self, scores: Floats, lengths: Ints) -> Floats:
+        real = within(lengths + 1, scores.shape[1])
+        return scores[real[:, :, None] & real[:, None, :]]
+
+    def encode(self, y: Any) -> tuple[Codes, Shape]:
+        heads = as_indices(y, "the head of each word")
+        n = len(heads)
+        if n and (heads.max() > n or np.count_nonzero(heads == 0) != 1):
+            raise ValueError(f"heads must be from 0 to {n}, with exactly one 0, got {y!r}")
+        ancestors = np.append(0, heads)
+        for _ in range(n.bit_length()):
+            ancestors = ancestors[ancestors]
+        if ancestors.any():
+            raise ValueError(f"the heads must form a tree, but they have a cycle: {y!r}")
+        return heads, (n + 1, n + 1)
+
+    def shape_of(self, n_parts: int) -> Shape:
+        return square_shape(n_parts)

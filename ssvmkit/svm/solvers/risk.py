@@ -1,0 +1,51 @@
+"""The training set as the solvers see it: the weighted sum of its hinges."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ssvmkit._utils.validation import Floats
+from ssvmkit.svm.solvers.dual import Dual
+
+
+class Cut(NamedTuple):
+    """The plane `loss + slope . w`, which lies on or below the risk for every w."""
+
+    loss: float
+    slope: Floats
+
+    def at(self, w: Floats) -> float:
+        return self.loss + float(self.slope @ w)
+
+
+class Workload(NamedTuple):
+    """Rough facts about the cost of solving, in Frank-Wolfe's visits to one part of one example."""
+
+    n_parts: int  # of all the examples
+    visits_per_argmax: float  # per part
+    frank_wolfe_weights: float  # from this many weights on, it tends to beat the cutting plane
+
+
+class Risk(Protocol):
+    """R(w) = sum_i s_i max_{y,h} [Delta(y_i, y, h) + w . (Psi(x_i, y, h) - Psi(x_i, y_i, h_i))].
+
+    It is convex, because the latent values h_i stay fixed until they are told to change.
+    """
+
+    n_weights: int
+    exact: bool
+
+    def cut(self, w: Floats) -> Cut:
+        """Return the plane that touches the risk at w."""
+
+    def complete(self, w: Floats) -> Floats:
+        """Make each h_i the best under w. Return the change in sum_i s_i Psi(x_i, y_i, h_i)."""
+
+    def draw_latents(self, rng: np.random.Generator) -> None:
+        """Give each example an `initial_latent`."""
+
+    def workload(self) -> Workload:
+        """Describe the work, for choosing a solver."""
+
+    def dual(self, C: float, seed: int) -> Dual:
+        """Return the dual, with each example's mass on its truth. Only Frank-Wolfe asks for it."""

@@ -1,0 +1,132 @@
+"""Every output of each structure, and its score by the definition."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from ssvmkit import structures
+from tests.coreference.enumeration import all_partitions
+
+K = 3
+RING = np.array([[0, 1], [2, 1], [2, 3], [3, 0], [0, 2], [3, 4], [1, 0]])
+LINKS = RING[:-1]
+
+
+class Kind(NamedTuple):
+    structure: Any
+    shapes: Any  # of the arrays of scores, for an example of length n
+    outputs: Any  # of an example of length n
+    score: Any
+    shortest: int = 1
+
+
+def labellings(n, k=K):
+    return map(np.array, itertools.product(range(k), repeat=n))
+
+
+def arrangements(n, k):
+    return map(np.array, itertools.permutations(range(n), k))
+
+
+def trees(n):
+    for heads in labellings(n, n + 1):
+        if np.sum(heads == 0) == 1 and nx.is_tree(nx.Graph(list(enumerate(heads, 1)))):
+            yield heads
+
+
+def within(edges, n):
+    return [(e, a, b) for e, (a, b) in enumerate(edges) if max(a, b) < n]
+
+
+def all_pairs(n):
+    return list(itertools.combinations(range(n), 2))
+
+
+def emitted(y, table):
+    return sum(table[t, label] for t, label in enumerate(y))
+
+
+def chain_score(y, emissions, transitions, start, end):
+    steps = sum(transitions[a, b] for a, b in itertools.pairwise(y))
+    return emitted(y, emissions) + steps + start[y[0]] + end[y[-1]]
+
+
+def graph_score(y, nodes, pairs):
+    tables = np.broadcast_to(pairs, (len(RING), K, K))
+    return emitted(y, nodes) + sum(tables[e, y[a], y[b]] for e, a, b in within(RING, len(y)))
+
+
+def order_score(y, scores):
+    pairs = [(i, j) for i, j in itertools.permutations(range(len(y)), 2) if y[i] > y[j]]
+    return sum(scores[i, j] if scores.ndim == 2 else scores[i] for i, j in pairs)
+
+
+def joined(y, edges):
+    return [(e, a, b) for e, a, b in within(edges, len(y)) if y[a] == y[b]]
+
+
+def partition_score(y, scores, edges=None):
+    return sum(scores[e] for e, _, _ in joined(y, all_pairs(len(y)) if edges is None else edges))
+
+
+def forest_score(y, scores, edges=None):
+    inside = joined(y, all_pairs(len(y)) if edges is None else edges)
+    graph = nx.Graph([(a, b, {"weight": scores[e]}) for e, a, b in inside])
+    forest = nx.maximum_spanning_tree(graph)
+    return forest.size("weight") if forest.size() == len(y) - len(set(y)) else -np.inf
+
+
+def vector(n):
+    return [(n,)]
+
+
+def pair_scores(n):
+    return [(n * (n - 1) // 2,)]
+
+
+def ranks(n):
+    return (order + 1 for order in arrangements(n, n))
+
+
+KINDS = {
+    "classes": Kind(structures.Classes(), vector, range, lambda y, s: s[y]),
+    "subsets": Kind(
+        structures.Subsets(), vector, lambda n: labellings(n, 2), lambda y, s: s[y == 1].sum()
+    ),
+    "top-k": Kind(
+        structures.TopK(2), vector, lambda n: arrangements(n, 2), lambda y, s: s[y].sum(), 2
+    ),
+    "order": Kind(structures.Order(), lambda n: [(n, n)], ranks, order_score),
+    "sort": Kind(structures.Order(), vector, ranks, order_score),
+    "chain": Kind(
+        structures.Chain(), lambda n: [(n, K), (K, K), (K,), (K,)], labellings, chain_score
+    ),
+    "graph": Kind(structures.Graph(RING), lambda n: [(n, K), (K, K)], labellings, graph_score, 5),
+    "graph-tables": Kind(
+        structures.Graph(RING), lambda n: [(n, K), (len(RING), K, K)], labellings, graph_score, 5
+    ),
+    "partition": Kind(structures.Partition(), pair_scores, all_partitions, partition_score),
+    "partition-edges": Kind(
+        structures.Partition(LINKS),
+        lambda n: [(len(LINKS),)],
+        all_partitions,
+        lambda y, s: partition_score(y, s, LINKS),
+        5,
+    ),
+    "forest": Kind(structures.Forest(), pair_scores, all_partitions, forest_score),
+    "forest-edges": Kind(
+        structures.Forest(LINKS),
+        lambda n: [(len(LINKS),)],
+        all_partitions,
+        lambda y, s: forest_score(y, s, LINKS),
+        5,
+    ),
+    "matching": Kind(
+        structures.Matching(), lambda n: [(n, 5)], lambda n: arrangements(5, n), emitted
+    ),
+    "tree": Kind(
+        structures.Tree(), lambda n: [(n + 1, n + 1)], trees, lambda y, s: emitted(y, s.T[1:])
+    ),
+}
