@@ -44,6 +44,8 @@ nav:
   - Start:
       - index.md
       - choosing.md
+      - scaling.md
+      - structures.md
   - Structural SVMs:
       - motifs.md
       - coreference.md

@@ -85,7 +85,7 @@ def forest_fit(size):
 
     return Match(
         lambda n_threads: (
-            LatentSSVM(problems.SpanningForest(), C, n_jobs=n_threads).fit(X, y).coef_
+            LatentSSVM(problems.SpanningForest(), C, scale=False, n_jobs=n_threads).fit(X, y).coef_
         ),
         {"Yu's program": yu},
         lambda w: forest_objective(np.pad(w, (0, X[0].shape[1] - len(w))), X, y, C),

@@ -129,6 +129,7 @@ def fit_match(problem, X, y, with_peer):
 
 def declare(name, problem, generate, sizes):
     """Add the cases for predict, from a single example up, and fit. pystruct skips the last fit."""
+    problem.set_params(fit_intercept=False)  # as in pystruct
 
     @case(f"{name} predict", [1, *sizes[1:]])
     def predict(n):

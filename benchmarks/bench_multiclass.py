@@ -14,7 +14,9 @@ GAP = 1e-3
 
 
 def fit(X, y, C="auto", n_jobs=None, tol=GAP):
-    return StructuredSVM(problems.Multiclass(), C, tol=tol, n_jobs=n_jobs, random_state=0).fit(X, y)
+    """Without scaling or a bias, the objective is the peer's."""
+    problem = problems.Multiclass(fit_intercept=False)
+    return StructuredSVM(problem, C, scale=False, tol=tol, n_jobs=n_jobs, random_state=0).fit(X, y)
 
 
 def liblinear(X, y, C, tol):
@@ -95,7 +97,7 @@ def latent(name: str) -> Match:
     else:
         X, y = load_digits(return_X_y=True)
         X, y, X_test, y_test = X[:1200], y[:1200], X[1200:], y[1200:]
-    model = LatentSSVM(problems.LatentMulticlass(5), solver="auto", random_state=0)
+    model = LatentSSVM(problems.LatentMulticlass(5), random_state=0)
     return Match(
         lambda n_jobs: model.set_params(n_jobs=n_jobs).fit(X, y % 2),
         quality=lambda fitted: 1 + fitted.score(X_test, y_test % 2),

@@ -74,7 +74,9 @@ def dlib_trainer(X, y, C):
 
 def against_dlib(X, y, C):
     return Match(
-        lambda n_threads: StructuredSVM(PairwiseRanking(), C, n_jobs=n_threads).fit(X, y).coef_,
+        lambda n_threads: (
+            StructuredSVM(PairwiseRanking(), C, scale=False, n_jobs=n_threads).fit(X, y).coef_
+        ),
         {"dlib": dlib_trainer(X, y, C)},
         pairwise_objective(X, y, C),
         "objective",
@@ -99,7 +101,7 @@ def from_file(name):
     (X, y), model_file = queries(name), Path(SCRATCH.name, "model")
 
     def ours(n_threads):
-        model = StructuredSVM(PairwiseRanking(), 1 / len(X), n_jobs=n_threads)
+        model = StructuredSVM(PairwiseRanking(), 1 / len(X), scale=False, n_jobs=n_threads)
         return model.fit(*io.read_letor(path)[:2]).coef_
 
     def svm_rank(n_threads):
@@ -150,7 +152,7 @@ def numpy_cccp(X, y, w, k, C, tol=1e-3):
 @case("PrecisionAtK fit", SIZES)
 def top_k_fit(size):
     X, y = queries(size)
-    C = LatentSSVM(PrecisionAtK()).fit(X, y).C_
+    C = LatentSSVM(PrecisionAtK(), scale=False).fit(X, y).C_
     start = next(PrecisionAtK().initial_weights(X, y, np.ones(len(X)), None))
 
     def objective(w):
@@ -159,7 +161,7 @@ def top_k_fit(size):
 
     peers = {"NumPy and cvxopt": lambda n_threads: numpy_cccp(X, y, start, 5, C)}
     return Match(
-        lambda n_threads: LatentSSVM(PrecisionAtK(), n_jobs=n_threads).fit(X, y).coef_,
+        lambda n_threads: LatentSSVM(PrecisionAtK(), scale=False, n_jobs=n_threads).fit(X, y).coef_,
         peers if size != SIZES[-1] else {},
         objective,
         "objective",

@@ -14,6 +14,7 @@ from ssvmkit import StructuredSVM, metrics, problems
 
 C = 0.1
 N_LETTERS, N_PIXELS = 26, 128
+UNBIASED_CHAIN = problems.Chain(fit_intercept=False)  # the peers' objective
 
 
 @functools.cache
@@ -29,7 +30,7 @@ def peer_module(name: str):
 
 
 def fit(problem, X, y, n_jobs, C="auto", tol=1e-3):
-    return StructuredSVM(problem, C, tol=tol, n_jobs=n_jobs, random_state=0).fit(X, y)
+    return StructuredSVM(problem, C, scale=False, tol=tol, n_jobs=n_jobs, random_state=0).fit(X, y)
 
 
 @case("Chain fit on OCR, to svm_hmm's gap", ["small", "large"])
@@ -49,7 +50,7 @@ def against_svm_hmm(size: str) -> Match:
         return float(re.findall(rb"pval=([\d.]+)", log)[-1])
 
     return Match(
-        lambda n_jobs: fit(problems.Chain(), X, y, n_jobs, C, tol=2e-3).objective_,
+        lambda n_jobs: fit(UNBIASED_CHAIN, X, y, n_jobs, C, tol=2e-3).objective_,
         {"svm_hmm": svm_hmm},
         float,
         "objective",
@@ -141,7 +142,7 @@ def against_dlib(size: str) -> Match:
 
     class ForDlib:
         num_samples, num_dimensions = len(X), (N_PIXELS + N_LETTERS) * N_LETTERS
-        epsilon = tol * fit(problems.Chain(), X, y, 1, C).objective_ / (C * len(X))
+        epsilon = tol * fit(UNBIASED_CHAIN, X, y, 1, C).objective_ / (C * len(X))
         known = None
 
         def get_truth_joint_feature_vector(self, i):

@@ -31,7 +31,7 @@ def main():
     for problem, (learner, Cs) in LEARNERS.items():
         tried = []
         for r, C in itertools.product(COSTS, Cs):
-            model = learner(problem(r), C, solver="auto", random_state=0).fit(*train)
+            model = learner(problem(r), C, random_state=0).fit(*train)
             tried.append((model.score(*dev), model))
             print(f"{problem.__name__}, r = {r}, C = {C}: dev {tried[-1][0]:.4f}", file=sys.stderr)
         row(f"`{problem.__name__}`, tuned", max(tried, key=lambda each: each[0])[1], *test)

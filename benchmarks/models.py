@@ -25,8 +25,9 @@ def phased_chains(n):
 
 
 def learner(problem, **options):
+    """The columns stay as they are, so that the objective is a peer's."""
     kind = LatentSSVM if problem.has_latents else StructuredSVM
-    return kind(problem, random_state=0, **options)
+    return kind(problem, scale=False, random_state=0, **options)
 
 
 def predictor(model, X):

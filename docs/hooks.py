@@ -34,9 +34,10 @@ def on_files(files, config):
 def public_entries(wildcard):
     """Expand `::: module.*`. Names are loaded lazily, so mkdocstrings cannot list them itself."""
     module = importlib.import_module(wildcard[1])
-    inherited = "\n    options: { inherited_members: true }" if wildcard[1] == "ssvmkit" else ""
+    inherited = "\n    options: { inherited_members: true }"
+    shows_all = wildcard[1] in ("ssvmkit", "ssvmkit.structures")
     return "\n\n".join(
-        f"::: {module.__name__}.{name}{inherited}"
+        f"::: {module.__name__}.{name}" + inherited * (shows_all or name == "Loss")
         for name in sorted(module.__all__)
         if not inspect.ismodule(getattr(module, name))
     )

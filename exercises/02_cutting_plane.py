@@ -171,7 +171,8 @@ check.cutting_plane(cutting_plane)
 # %%
 C = 0.3
 w, history = cutting_plane(lambda w: find_cut(w, X, y), 9, C)
-model = StructuredSVM(problems.Multiclass(), C=C, solver="cutting-plane").fit(X, y)
+problem = problems.Multiclass(fit_intercept=False)
+model = StructuredSVM(problem, C=C, scale=False, solver="cutting-plane").fit(X, y)
 print(f"yours:   the optimum is in [{history[-1, 1]:.4f}, {history[-1, 0]:.4f}]")
 print(f"ssvmkit: {model.objective_:.4f}")
 

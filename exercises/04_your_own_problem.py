@@ -192,10 +192,13 @@ class LoudPulses(Pulses):
 check.start(LoudPulses)
 
 # %%
-models = {}
+models, rng = {}, np.random.default_rng(7)
 for name, problem in [("random start", Pulses()), ("loudest window", LoudPulses())]:
+    # Left to itself, ssvmkit would replace a start that fails. One given to `fit` is the only one.
+    start = [problem.initial_latent(x, label, rng) for x, label in zip(X, y, strict=True)]
+    model = LatentSSVM(problem, C=0.1, tol=0.01, solver="cutting-plane")
     with warnings.catch_warnings(record=True, action="always") as caught:
-        models[name] = LatentSSVM(problem, C=0.1, tol=0.01, random_state=0).fit(X, y)
+        models[name] = model.fit(X, y, initial_latent=start)
     for warning in caught:
         print(f"{name}: {warning.message}")
 errors = {name: -model.score(X_test, y_test) for name, model in models.items()}

@@ -36,7 +36,7 @@ def measure(lab: Lab) -> None:
 
 
 def trial(problem: problems.Problem, X: Any, y: Any, C: float, seed: int) -> Row:
-    model = LatentSSVM(problem, C, n_init=1, random_state=seed).fit(X, y)
+    model = LatentSSVM(problem, C, scale=False, n_init=1, random_state=seed).fit(X, y)
     return {
         "examples": len(X),
         "rounds": model.n_iter_,

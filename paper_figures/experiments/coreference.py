@@ -18,9 +18,9 @@ TITLE = "Coreference (Yu and Joachims, Table 2)"
 CLUSTER, STRICT, LENIENT = "SVM-cluster", "latent SSVM, r = 1", "latent SSVM, r = 0.01"
 TOL = 0.01
 MODELS = {
-    CLUSTER: StructuredSVM(problems.CorrelationClustering(), tol=TOL),
-    STRICT: LatentSSVM(problems.SpanningForest(wrong_link_cost=1.0), tol=TOL),
-    LENIENT: LatentSSVM(problems.SpanningForest(wrong_link_cost=0.01), tol=TOL),
+    CLUSTER: StructuredSVM(problems.CorrelationClustering(), scale=False, tol=TOL),
+    STRICT: LatentSSVM(problems.SpanningForest(wrong_link_cost=1.0), scale=False, tol=TOL),
+    LENIENT: LatentSSVM(problems.SpanningForest(wrong_link_cost=0.01), scale=False, tol=TOL),
 }
 PUBLISHED = {
     CLUSTER: ("41.3", "2.89", ""),

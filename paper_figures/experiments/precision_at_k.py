@@ -44,9 +44,10 @@ def trial(folds: list[Bunch], factors: Any, method: str, k: int, fold: int, seed
         X, y = train
         start = next(problem.initial_weights(X, y, np.ones(len(X)), np.random.default_rng(seed)))
         return {"precision": precisions(start, *test)}
+    options: dict[str, Any] = {"scale": False, "random_state": seed}
     make: Any = {
-        LATENT: functools.partial(LatentSSVM, problem, random_state=seed),
-        PAIRWISE: functools.partial(StructuredSVM, problems.PairwiseRanking(), random_state=seed),
+        LATENT: functools.partial(LatentSSVM, problem, **options),
+        PAIRWISE: functools.partial(StructuredSVM, problems.PairwiseRanking(), **options),
         LISTNET: ListNet,
     }[method]
     models = [make(C=C).fit(*train) for C in MIDDLE_C[method] * factors]

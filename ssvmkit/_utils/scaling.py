@@ -20,8 +20,8 @@ ODD = 8
 ODDLY_FAINT = 1000
 # The range of a column of standard deviation 1, for giving an odd column the size of the others.
 USUAL_RANGE = 4
-# A column is far from 0 if its median is this many times its range.
-FAR = 3
+# Shared ranges that go well with features that are simply 1, as a chain's transitions are.
+NEAR_ONE = (0.1, 32)
 
 Centring = Literal["never", "if far", "always"]
 
@@ -48,7 +48,7 @@ class Scaling(NamedTuple):
         return not (self.centre.any() or (self.factor != 1).any() or self.clips)
 
     def transform(self, X: Any) -> Any:
-        """Return a scaled float64 copy of an array or CSR matrix, or X itself if nothing changes."""
+        """Return a scaled float64 copy of an array or CSR matrix, or X if nothing changes."""
         if self.is_identity:
             return X
         X = shifted(_canonical(X), self.centre)
@@ -68,11 +68,20 @@ def check_scale_option(scale: object) -> bool:
     return is_auto(scale)
 
 
-def fit_scaling(X: Any, weights: Floats, centring: Centring, scale: bool = True) -> Scaling:
+def fit_scaling(
+    X: Any,
+    weights: Floats,
+    centring: Centring,
+    scale: bool = True,
+    near_one: bool = False,
+    is_sample: bool = False,
+) -> Scaling:
     """Choose the scaling of a finite array or CSR matrix, whose rows have these weights.
 
     Centring is at the median, so a column that is mostly 0 stays sparse. "if far" centres only
     where the columns are standardised, or one lies far from 0. Without `scale`, it only centres.
+    With `near_one`, shared units are changed too if they are far from 1. If X `is_sample` of
+    the data, values far beyond its range will count as outliers.
     """
     scaling = Scaling.identity(X.shape[1])
     if not weights.all():
@@ -88,35 +97,35 @@ def fit_scaling(X: Any, weights: Floats, centring: Centring, scale: bool = True)
         return scaling
 
     low, high = extremes(X)
-    is_far = (abs(median) > FAR * (high - low)) & (high > low)
+    is_dense, is_far = median != 0, (abs(median) > high - low) & (high > low)
     if centring == "never":  # What counts is then the distance from 0.
         low, high, median = np.minimum(low, 0), np.maximum(high, 0), np.zeros_like(median)
-        is_dense = medians(sample, sample_weights) != 0
-    else:
-        is_dense = median != 0
-    # A constant column is a bias of the user's, unless centring removes it.
-    is_bias = (high == low) & (high != 0) & (centring == "if far")
-    ranges = np.where(is_bias, abs(high), high - low)
+    # A constant column may be the user's own bias, and then its value is its size.
+    is_constant = high == low
+    ranges = np.where(is_constant, abs(high) * (centring == "if far"), high - low)
     unit = _shared_range(ranges)
-    odd = np.flatnonzero(ranges > 0 if unit is None else _is_odd(ranges, unit, is_dense))
-    if len(odd):
-        part = sample_rows(X[:, odd], weights)
+    is_odd = ranges > 0 if unit is None else _is_odd(ranges, unit, is_dense)
+    if len(odd := np.flatnonzero(is_odd & ~is_constant)):
+        part = sample_rows(X if len(odd) == len(ranges) else X[:, odd], weights)
         spreads = measure_spreads(*part, median[odd], low[odd], high[odd])
         scaling.low[odd] = np.where(spreads.low > low[odd], spreads.low, -np.inf)
         scaling.high[odd] = np.where(spreads.high < high[odd], spreads.high, np.inf)
         # Without its outliers, a column may be like the others after all.
-        ranges[odd] = np.where(is_bias[odd], ranges[odd], spreads.high - spreads.low)
+        ranges[odd] = spreads.high - spreads.low
+        unit = unit or _shared_range(ranges)
         if unit is None:
-            unit = _shared_range(ranges)
-        sizes = np.where(is_bias[odd], ranges[odd], spreads.spread)
-        if unit is None:
-            scaling.factor[odd] = 1 / sizes
+            scaling.factor[odd] = 1 / spreads.spread
         else:
-            still_odd = _is_odd(ranges[odd], unit, is_dense[odd])
-            scaling.factor[odd] = np.where(still_odd, unit / (USUAL_RANGE * sizes), 1)
+            is_odd = _is_odd(ranges, unit, is_dense)
+            scaling.factor[odd] = np.where(is_odd[odd], unit / USUAL_RANGE / spreads.spread, 1)
     if centring == "if far":
-        moves = is_far | (scaling.factor != 1)
-        scaling.centre[:] = np.where(moves & ~is_bias, median, 0)
+        scaling.centre[:] = np.where(is_far | is_odd, median, 0)
+    if is_sample:
+        margin = ODD * np.maximum(high - low, unit or np.where(is_constant, np.inf, 0))
+        scaling.low[:] = np.maximum(scaling.low, low - margin)
+        scaling.high[:] = np.minimum(scaling.high, high + margin)
+    if near_one and unit is not None and not NEAR_ONE[0] <= unit <= NEAR_ONE[1]:
+        scaling.factor[:] *= USUAL_RANGE / unit
     return scaling
 
 

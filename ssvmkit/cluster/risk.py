@@ -9,10 +9,10 @@ import numpy as np
 from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import Floats
 from ssvmkit.cluster.shards import Shard, Shards
-from ssvmkit.problems.base import Problem
 from ssvmkit.problems.fitting import checked_data
 from ssvmkit.svm.solvers.risk import Cut, Risk, Workload
-from ssvmkit.svm.training_set import make_risk
+from ssvmkit.svm.training_set import draw_latents
+from ssvmkit.svm.units.base import Units
 
 
 class _Latents(NamedTuple):
@@ -51,31 +51,33 @@ class _Part:
 
     def _risk_with(self, latents: _Latents) -> Risk:
         if self._risk is None:
-            problem, factors, n_jobs = self.setup
-            X, y = checked_data(problem, *self.shard[:2])
+            units, factors, n_jobs = self.setup
+            X, y = self._data = checked_data(units.problem, *self.shard[:2])
             if factors is None:
-                weights = problem.example_weights(y, self.shard[2])
+                weights = units.problem.example_weights(y, self.shard[2])
             else:
                 weights = self.shard[2] * [factors[label] for label in self.shard[1]]
-            self._risk = make_risk(problem, X, y, weights, thread_count(n_jobs))
+            self._risk = units.risk(units.inputs(X), y, weights, thread_count(n_jobs))
         if self._version != latents.version:
             if latents.w is not None:
                 self._risk.complete(latents.w)
             elif latents.seed is not None:
-                self._risk.draw_latents(np.random.default_rng([latents.seed, self.index]))
+                rng = np.random.default_rng([latents.seed, self.index])
+                draw_latents(self._risk, self.setup.units.problem, *self._data, rng)
             self._version = latents.version
         return self._risk
 
 
 class Setup(NamedTuple):
-    problem: Problem
+    units: Units
     class_factors: dict[Any, float] | None
     n_jobs: int | None
 
 
 class ShardedRisk:
     def __init__(self, shards: Shards, setup: Setup) -> None:
-        self.n_weights, self.exact = setup.problem.n_weights_, setup.problem.exact_argmax
+        learner = setup.units.learner
+        self.n_weights, self.exact = learner.n_weights_, learner.exact_argmax
         self._shards = shards
         self._parts = shards.submit(
             _make_part, shards.futures, [(setup, i) for i in range(len(shards.futures))]
@@ -93,6 +95,9 @@ class ShardedRisk:
 
     def draw_latents(self, rng: np.random.Generator) -> None:
         self._latents = _Latents(next(self._versions), seed=int(rng.integers(2**63)))
+
+    def set_latents(self, latents: Any) -> NoReturn:
+        raise NotImplementedError("the driver has no list of all the examples")
 
     def workload(self) -> Workload:
         return Workload(self._shards.n_examples, 1, frank_wolfe_weights=math.inf)

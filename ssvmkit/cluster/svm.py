@@ -6,26 +6,35 @@ from typing import Any
 import numpy as np
 
 from ssvmkit._utils.labels import as_labels
-from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import Floats, make_rng
 from ssvmkit.cluster.risk import Setup, ShardedRisk
 from ssvmkit.cluster.shards import Shards
-from ssvmkit.problems.fitting import fitted_copy
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.run import Log
-from ssvmkit.svm.training_set import TrainingSet, example_weights
+from ssvmkit.svm.training_set import TrainingSet
 
 
 class ShardedTrainingSet(TrainingSet):
     """The risk is that of all the shards. X and y are a sample, for labels, starts and C."""
 
+    _is_sample = True
+
     def __init__(self, model: BaseSSVM, shards: Shards, sample_size: int) -> None:
-        X, y, weights = shards.sample(sample_size, make_rng(model.random_state))
-        self.problem, self.X, self.y = fitted_copy(model.problem, X, y)
-        self.sample_weight = example_weights(self.problem, self.X, self.y, weights)
-        self.n_threads = thread_count(model.n_jobs)
-        factors = self._class_factors(shards) if model.__sklearn_tags__().classifier_tags else None
-        self.risk = ShardedRisk(shards, Setup(self.problem, factors, model.n_jobs))
+        self.model, self.shards = model, shards
+        super().__init__(model, *shards.sample(sample_size, make_rng(model.random_state)))
+        self.recipe = None
+
+    def draw_latents(self, rng: np.random.Generator) -> None:
+        self.risk.draw_latents(rng)
+
+    def _count_weighted(self) -> int:
+        # The sample's weights are scaled up, so that they stand for all the examples.
+        return sum(self.shards.map(_count_weighted))
+
+    def _make_risk(self) -> ShardedRisk:
+        is_classifier = self.model.__sklearn_tags__().classifier_tags
+        factors = self._class_factors(self.shards) if is_classifier else None
+        return ShardedRisk(self.shards, Setup(self.units, factors, self.model.n_jobs))
 
     def _class_factors(self, shards: Shards) -> dict[Any, float]:
         """Balanced class weights depend on the totals of all the shards."""
@@ -38,7 +47,12 @@ class ShardedTrainingSet(TrainingSet):
 def fit_svm(model: BaseSSVM, shards: Shards, sample_size: int) -> None:
     model._check_params()
     log = Log()
-    model._fit(ShardedTrainingSet(model, shards, sample_size), log)
+    training = ShardedTrainingSet(model, shards, sample_size)
+    model._fit(training, log, model._warm_start(training))
+
+
+def _count_weighted(X: Any, y: Any, weights: Floats) -> int:
+    return int(np.count_nonzero(weights))
 
 
 def _class_totals(X: Any, y: Any, weights: Floats) -> dict[Any, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssvmkit._utils.labels import as_labels
+from ssvmkit._utils.labels import as_labels, encode_labels, find_classes
 from ssvmkit._utils.params import Component
 from ssvmkit._utils.sparse import as_csr
 from ssvmkit._utils.validation import (
@@ -33,12 +33,15 @@ class Problem(Component):
         outputs_depend_on_truth: True if training searches other outputs than prediction does,
             as in a Ranking SVM. `check_problem` then does not compare the two.
         allows_nan: Set it to True if inputs may hold NaN or infinity, or an output may be one.
+        default_solver: What `solver="auto"` stands for. "auto" goes by the problem's shape.
         n_weights_: The length of a joint feature, known after `initialize`.
     """
 
     exact_argmax: bool = True
     outputs_depend_on_truth: bool = False
     allows_nan: bool = False
+    default_solver: str = "auto"
+    best_score: float = 0.0  # what `score` gives if every prediction is right
     n_weights_: int
 
     def joint_feature(self, x: Any, y: Any, h: Any) -> Any:
@@ -108,9 +111,9 @@ class Problem(Component):
         """Return the weight s_i of each example, for problems that weight their classes."""
         return sample_weight
 
-    def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
-        """Return the value of `C="auto"`."""
-        return 1.0
+    def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float | None:
+        """Return the value of `C="auto"`, or None to take it from a sample of joint features."""
+        return None
 
     def auto_n_init(self) -> int:
         """Return the value of `n_init="auto"`."""
@@ -138,6 +141,17 @@ class Problem(Component):
         """Return minus the weighted mean loss of the predictions."""
         losses = [self.loss(y[i], *self.argmax(w, X[i])) for i in range(count_examples(X))]
         return -float(np.average(losses, weights=sample_weight))
+
+    def constant_score(self, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        """Return the `score` of the best output that ignores X, or of w = 0 if that is unknown."""
+        score = self.score(np.zeros(self.n_weights_), X, y, sample_weight, n_threads)
+        if self.has_latents or not all(np.isscalar(y[i]) for i in range(count_examples(y))):
+            return score
+        labels = as_labels([y[i] for i in range(count_examples(y))])
+        classes = find_classes(labels)
+        totals = np.bincount(encode_labels(labels, classes), sample_weight)
+        losses = [self.loss(label, classes[totals.argmax()], None) for label in classes]
+        return max(score, -float(np.average(losses, weights=totals)))
 
 
 def gather(outputs: list[Any]) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ssvmkit._utils.params import is_ours
 from ssvmkit._utils.validation import (
     check_integer,
     check_same_count,
@@ -49,6 +50,11 @@ def fitted_copy(problem: Problem, X: Any, y: Any) -> tuple[Problem, Any, Any]:
     n_weights = check_integer("n_weights_", problem.n_weights_)
     require_memory(4 * 8 * n_weights, f"Fitting {n_weights:,} weights", "use fewer features")
     return problem, X, y
+
+
+def is_users(problem: Problem, method: str) -> bool:
+    """Whether the user's own class defines this method."""
+    return hasattr(problem, method) and not is_ours(getattr(type(problem), method))
 
 
 def _first_feature_length(problem: Problem, X: Any, y: Any) -> int:

@@ -42,6 +42,11 @@ class LabelCosts:
             return 1.0
         return float(self.table.sum()) / max(1, self.table.size - len(self.table))
 
+    def least_constant(self, y_true: NDArray[Any], weights: Floats, classes: NDArray[Any]) -> float:
+        """Return the weighted loss of always giving the one best of the training labels."""
+        totals = np.bincount(encode_labels(y_true, classes), weights, len(classes))
+        return float((totals.sum() - totals if self.table is None else totals @ self.table).min())
+
     def compiled(self, labels: Codes, state_labels: Codes, weights: Floats | None = None) -> Costs:
         """Return the cost of each state, at positions with these true labels."""
         n = int(state_labels[-1]) + 1

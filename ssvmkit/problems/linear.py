@@ -15,14 +15,14 @@ from ssvmkit.losses.function import as_loss
 from ssvmkit.losses.over_parts import LossOverParts
 from ssvmkit.losses.subsets import Hamming
 from ssvmkit.problems.base import gather
-from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.columns import ColumnProblem
 from ssvmkit.problems.inputs.part_rows import PartRows
 from ssvmkit.problems.inputs.stacked import stack_examples
 from ssvmkit.structures.base import Shape, Structure, check_structure, is_built_in, own_parts
 from ssvmkit.structures.compiled import CompiledStructure
 
 
-class Linear(CompiledProblem):
+class Linear(ColumnProblem):
     """Each part of an output has a row of features, and scores `w . row`.
 
     Psi is then the sum of the rows of the output's parts. One x has the shape of the structure's
@@ -81,13 +81,19 @@ class Linear(CompiledProblem):
         if self._has_kernel:
             return super().joint_feature(x, y, h)
         X = self.check_inputs([x])
-        return own_parts(self.structure, y, X.shapes[0]).ravel() @ X.matrix
+        parts = own_parts(self.structure, y, X.shapes[0]).ravel()
+        feature = parts @ X.matrix
+        return (
+            np.append(feature, self.bias_feature_ * parts.sum()) if self.bias_feature_ else feature
+        )
 
     def argmax(self, w: Floats, x: Any, y_true: Any = None) -> tuple[Any, Any]:
         if self._has_kernel:
             return super().argmax(w, x, y_true)
         X = self.check_inputs([x])
-        scores = (X.matrix @ w).reshape(X.shapes[0])
+        scores = (X.matrix @ w[: X.n_features]).reshape(X.shapes[0])
+        if self._bias is not None:
+            scores += self.bias_feature_ * w[-1] if self.bias_feature_ else self.intercept_
         if y_true is not None:
             scores += self._loss().costs(y_true, scores.shape)[0]
         return self.structure.argmax(scores), None
@@ -111,7 +117,7 @@ class Linear(CompiledProblem):
             )
             rows = np.arange(len(costs), dtype=np.int32)
             truth = Truth(np.concatenate(codes), Costs(costs[:, None], rows))
-        return RowScorer(search, truth, X.rows, X.starts)
+        return RowScorer(search, truth, self._bias, X.rows, X.starts)
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         structure: Any = self.structure
@@ -124,6 +130,13 @@ class Linear(CompiledProblem):
     @property
     def _has_kernel(self) -> bool:
         return isinstance(self.structure, CompiledStructure) and is_built_in(self.structure)
+
+    @property
+    def _has_unit_features(self) -> bool:  # type: ignore[override]
+        return self.n_weights_ > self.n_features_in_
+
+    def _needs_biases(self, is_centred: bool) -> bool:
+        return is_centred and not self.structure.fixed_size
 
     def _check_output(self, y: Any, shape: Shape, code_size: int | None) -> None:
         structure: Any = self.structure
@@ -157,7 +170,7 @@ class Linear(CompiledProblem):
             except ValueError as error:
                 raise ValueError(f"example {i}: {error}") from error
         search = structure.search(np.array(lengths, dtype=np.int64), max(X.shapes))
-        n_weights = X.n_features + search.n_shared
+        n_weights = X.n_features + bool(self.bias_feature_) + search.n_shared
         fits = n_weights == getattr(self, "n_weights_", n_weights)
         if not (fits and np.array_equal(search.part_starts, X.starts)):
             raise ValueError("every example must have the same number of labels, as in training")

@@ -14,11 +14,11 @@ from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import TooLargeError
 from ssvmkit.saving.archive import DOCUMENT, Archive, begins_like_archive, write_archive
 from ssvmkit.saving.fields import Fields
+from ssvmkit.saving.migration import VERSION, migrate
 from ssvmkit.saving.self import read_self, write_self
 from ssvmkit.saving.svm import read_svm, write_svm
 from ssvmkit.saving.values import Encoder, Part
 
-VERSION = 1
 ESTIMATORS = {
     "LatentSSVM": (write_svm, read_svm),
     "SELF": (write_self, read_self),
@@ -76,7 +76,8 @@ def load(path: FilePath) -> Any:
         damaged = f"{name} is damaged"
         with _blaming(damaged):
             archive = Archive(zipped)
-            document = Fields(archive.document(), archive, "file")
+            data = archive.document()
+            document = Fields(data, archive, "file")
             version, release = document.integer("version"), document.typed("written_by", str)
         if version > VERSION:
             raise ValueError(
@@ -84,7 +85,9 @@ def load(path: FilePath) -> Any:
                 f"ssvmkit {ssvmkit.__version__}, which reads up to version {VERSION}: upgrade it"
             )
         with _blaming(damaged):
-            return _read_model(document.part("model"))
+            model = document.part("model")
+            migrate(data["model"], version)
+            return _read_model(model)
 
 
 def _open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:

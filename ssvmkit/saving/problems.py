@@ -34,6 +34,7 @@ def write_problem(problem: Any, fitted: bool) -> Part:
     if fitted:
         attributes = SCHEMAS[part["kind"]].attributes
         part.update({name: getattr(problem, source) for name, source in attributes.items()})
+        part["intercept"] = getattr(problem, "intercept_", None)
         part["feature_names"] = getattr(problem, "column_names_", None)
     return part
 
@@ -44,6 +45,8 @@ def read_problem(fields: Fields, n_weights: int | None = None) -> Any:
     if n_weights is not None:
         SCHEMAS[fields.value("kind")].read(problem, fields, n_weights)
         _require_weights(problem.n_weights_ == n_weights, n_weights)
+        if fields.has("intercept"):
+            problem.intercept_ = fields.floats("intercept", problem._bias_shape())
         if fields.has("feature_names"):
             problem.column_names_ = fields.strings("feature_names")
     return problem
@@ -111,6 +114,14 @@ def _read_nodes(problem: Any, fields: Fields, n_weights: int, n_tables: int = 1)
     problem._lay_out()
 
 
+def _read_chain(problem: Any, fields: Fields, n_weights: int) -> None:
+    _read_nodes(problem, fields, n_weights)
+    problem.allowed_ = None
+    if fields.has("allowed_steps"):
+        problem.allowed_ = steps = fields.array("allowed_steps", (len(problem.classes_) + 1,) * 2)
+        fields.require(steps.dtype == bool, "allowed_steps", "be boolean", steps.dtype)
+
+
 def _read_graph(problem: Any, fields: Fields, n_weights: int) -> None:
     problem.n_edge_features_ = fields.integer("n_edge_features", low=0)
     problem.has_loops_ = fields.typed("has_loops", bool)
@@ -126,6 +137,7 @@ def _read_linear(problem: Any, fields: Fields, n_weights: int) -> None:
 _FEATURES = {"n_features": "n_features_in_"}
 _CLASSES = {"classes": "classes_", **_FEATURES}
 _NODES = {**_CLASSES, "class_weights": "class_weight_", "predicts_table": "predicts_table_"}
+_CHAINS = {**_NODES, "allowed_steps": "allowed_"}
 _GRAPHS = {**_NODES, "n_edge_features": "n_edge_features_", "has_loops": "has_loops_"}
 _LABELS = {
     **_FEATURES,
@@ -135,10 +147,10 @@ _LABELS = {
     "constant": "constant_",
 }
 SCHEMAS = {
-    "Chain": Schema(_NODES, _read_nodes),
+    "Chain": Schema(_CHAINS, _read_chain),
     "CorrelationClustering": Schema(_FEATURES, _read_clustering),
     "Graph": Schema(_GRAPHS, _read_graph),
-    "LatentChain": Schema(_NODES, _read_nodes),
+    "LatentChain": Schema(_CHAINS, _read_chain),
     "LatentGraph": Schema(_GRAPHS, _read_graph),
     "LatentMulticlass": Schema(_CLASSES, _read_multiclass),
     "Linear": Schema({**_FEATURES, "is_exact": "is_exact_"}, _read_linear),

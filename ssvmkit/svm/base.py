@@ -1,21 +1,19 @@
 """What the two SVM estimators share."""
 
-import warnings
 from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from ssvmkit._utils.scaling import check_scale_option
 from ssvmkit._utils.threads import blas_threads, thread_count
 from ssvmkit._utils.validation import (
-    Floats,
     Seed,
     check_flag,
     check_integer,
@@ -24,15 +22,19 @@ from ssvmkit._utils.validation import (
     make_rng,
 )
 from ssvmkit.problems.base import Problem
+from ssvmkit.problems.columns import ColumnProblem
 from ssvmkit.problems.fitting import checked_data
 from ssvmkit.svm.run import Log, Run
 from ssvmkit.svm.solvers.choice import check_solver
+from ssvmkit.svm.starts import Start, given_start
 from ssvmkit.svm.training_set import TrainingSet, example_weights
+from ssvmkit.svm.verdict import warn_if_poor
 
 
 class BaseSSVM(BaseEstimator):
     problem: Problem
     C: float | str
+    scale: str | bool
     tol: float
     solver: str
     max_iter: int
@@ -41,7 +43,16 @@ class BaseSSVM(BaseEstimator):
     random_state: Seed
     verbose: bool
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        initial_weights: ArrayLike | None = None,
+        initial_intercept: ArrayLike | None = None,
+        initial_latent: Any = None,
+    ) -> Self:
         """Learn the weights.
 
         Ctrl-C raises `KeyboardInterrupt` and leaves the best weights so far, with `converged_`
@@ -51,11 +62,15 @@ class BaseSSVM(BaseEstimator):
             X: One input per example, in the form that the problem takes.
             y: One output per example.
             sample_weight: A weight of at least 0 per example.
+            initial_weights: Weights to start from, in the form of `coef_`.
+            initial_intercept: The biases that go with them, in the form of `intercept_`.
+            initial_latent: For a latent problem, a latent value to start from for each example.
         """
         self._check_params()
         log = Log()
-        training = TrainingSet(self.problem, X, y, sample_weight, thread_count(self.n_jobs))
-        self._fit(training, log)
+        training = TrainingSet(self, X, y, sample_weight)
+        start = given_start(training, initial_weights, initial_intercept, initial_latent)
+        self._fit(training, log, start or self._warm_start(training))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -79,6 +94,12 @@ class BaseSSVM(BaseEstimator):
         return self.problem_.score(self.coef_, X, y, weights, thread_count(self.n_jobs))
 
     @property
+    def intercept_(self) -> NDArray[np.float64]:
+        """The biases, or zeros if the problem has none."""
+        problem = self.problem_
+        return problem._biases(self.coef_) if isinstance(problem, ColumnProblem) else np.zeros(1)
+
+    @property
     def classes_(self) -> NDArray[Any]:
         """The labels, for problems that have them."""
         return self.problem_.classes_  # type: ignore[attr-defined]
@@ -95,19 +116,27 @@ class BaseSSVM(BaseEstimator):
             self.problem.update_tags(tags)
         return tags
 
-    def _descend(self, training: TrainingSet, C: float, rng: np.random.Generator, log: Log) -> None:
-        """Minimise the objective, entering each start in the log."""
+    def _descend(
+        self,
+        training: TrainingSet,
+        C: float,
+        start: Start | None,
+        rng: np.random.Generator,
+        log: Log,
+    ) -> None:
+        """Minimise the objective, from `start` if there is one, entering each run in the log."""
         raise NotImplementedError
 
     def _check_params(self) -> None:
         if not is_auto(self.C):
             check_positive("C", self.C)
+        check_scale_option(self.scale)
         check_positive("tol", self.tol)
         check_integer("max_iter", self.max_iter)
         check_flag("warm_start", self.warm_start)
         check_solver(self.solver)
 
-    def _fit(self, training: TrainingSet, log: Log) -> Run:
+    def _fit(self, training: TrainingSet, log: Log, start: Start | None) -> Run:
         C = check_positive("C", training.auto_C() if is_auto(self.C) else self.C)
         rng = make_rng(self.random_state)
         try:
@@ -117,7 +146,7 @@ class BaseSSVM(BaseEstimator):
                 blas_threads(1),
                 tqdm(desc=type(self).__name__) if self.verbose else nullcontext() as log.bar,
             ):
-                self._descend(training, C, rng, log)
+                self._descend(training, C, start, rng, log)
         except KeyboardInterrupt:
             if (best := log.best()) is not None:
                 self._keep(best, training, C)
@@ -126,26 +155,12 @@ class BaseSSVM(BaseEstimator):
         best = log.best()
         assert best is not None
         self._keep(best, training, C)
-        if best.failed:
-            _warn(
-                f"every start ({len(log.runs)}) ended in a model that predicts one class for all "
-                f"the training data. Try a larger C (it was {C:.3g}) or other starts"
-            )
-        elif best.objective > 0 and self.converged_ and not best.w.any():
-            _warn("the weights are all 0: the features say nothing about the outputs, or C is tiny")
-        elif not self.converged_:
-            limited = self.n_iter_ >= self.max_iter
-            _warn(
-                f"stopped short of tol={self.tol} after {self.n_iter_} iterations, with a duality "
-                f"gap of {self.duality_gap_:.3g}. "
-                + ("Raise max_iter or tol" if limited else "Scale the features, or lower C")
-            )
+        warn_if_poor(self, training, best, len(log.runs))
         return best
 
     def _keep(self, best: Run, training: TrainingSet, C: float) -> None:
-        self.problem_: Problem = training.problem
+        self.problem_, self.coef_ = training.units.to_user(best.w)
         self.C_ = C
-        self.coef_: Floats = best.w
         self.objective_ = float(best.objective)
         self.duality_gap_ = float(best.gap)
         self.gap_is_certified_ = bool(training.risk.exact)
@@ -153,31 +168,22 @@ class BaseSSVM(BaseEstimator):
         self.history_ = best.history
         self.n_iter_ = len(self.history_["objective"])
 
-    def _warm_weights(self, problem: Problem) -> Floats | None:
+    def _warm_start(self, training: TrainingSet) -> Start | None:
         if not (self.warm_start and hasattr(self, "coef_")):
             return None
+        problem = training.problem
         if len(self.coef_) != problem.n_weights_:
             raise ValueError(
                 f"warm_start has {len(self.coef_)} weights to go on from, but this problem and "
                 f"data need {problem.n_weights_}"
             )
-        before, now = (list(getattr(p, "classes_", [])) for p in (self.problem_, problem))
+        earlier = getattr(self, "problem_", problem)  # A user may have set coef_ alone.
+        before, now = (list(getattr(each, "classes_", [])) for each in (earlier, problem))
         if before != now:
             raise ValueError(f"warm_start has weights for the labels {before}, but got {now}")
-        return checked_start(self.coef_, problem.n_weights_)
+        return Start(training.start_from(self.coef_, getattr(self, "intercept_", None)))
 
     def _checked(self, X: Any, y: Any = None) -> tuple[Any, Any]:
         if not hasattr(self, "coef_"):
             check_is_fitted(self, "coef_")
         return checked_data(self.problem_, X, y)
-
-
-def checked_start(w: Any, n_weights: int) -> Floats:
-    start = np.array(w, dtype=np.float64)
-    if start.shape != (n_weights,) or not np.isfinite(start).all():
-        raise ValueError(f"a start must be {n_weights} finite weights, got {start!r}")
-    return start
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, ConvergenceWarning, stacklevel=4)

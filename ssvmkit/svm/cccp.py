@@ -68,7 +68,7 @@ def _solve(
     from_zero = not w.any()
     for progress in itertools.islice(solver.iterate(w, tol), MAX_SOLVER_ITERATIONS):
         watch(progress)
-        if progress.gap <= tol:
+        if progress.is_enough(tol):
             break
         gained, left = start - progress.objective, progress.objective - progress.bound
         too_crude = from_zero and progress.gap > FIRST_GAP

@@ -40,6 +40,11 @@ class CompiledRisk:
     def draw_latents(self, rng: np.random.Generator) -> None:
         self.oracle.true_codes[:] = self.problem.initial_codes(self.X, self.y, rng)
 
+    def set_latents(self, latents: Any) -> None:
+        examples = range(self.oracle.n_examples)
+        codes = [self.problem.encode(self.X[i], self.y[i], latents[i]) for i in examples]
+        self.oracle.true_codes[:] = np.concatenate(codes)
+
     def workload(self) -> Workload:
         n_parts = max(1, int(self.oracle.code_starts[-1]))
         # A problem with blocks of its own solves each exactly, however many parts it has.

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.base import clone
 
-from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import check_positive
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.run import Log
+from ssvmkit.svm.starts import Start
 from ssvmkit.svm.training_set import TrainingSet
 
 SVM = TypeVar("SVM", bound=BaseSSVM)
@@ -21,9 +21,10 @@ def regularization_path(
 ) -> list[SVM]:
     """Fit an SVM for each C, faster than one by one.
 
-    The data are prepared once. From the smallest C upwards, each fit starts from the weights and
-    the cuts of the one before, and meets the same `tol` as a fit of its own. A `LatentSSVM` thus
-    follows one local minimum: it tries its starts only until one of them has not failed.
+    The data are prepared once. Each fit starts from the weights and the cuts of a neighbouring C,
+    and meets the same `tol` as a fit of its own. A `LatentSSVM` thus follows one local minimum. It
+    tries its starts at the first C that is no smaller than "auto", and goes both ways from there:
+    a tiny C would lose hidden states that no larger one could bring back.
 
     Args:
         model: A `StructuredSVM` or `LatentSSVM` with the other parameters. It is not changed.
@@ -41,11 +42,16 @@ def regularization_path(
         raise ValueError(f"Cs must be a list of at least one number, got {Cs!r}")
     walker = clone(model)
     walker._check_params()
-    training = TrainingSet(walker.problem, X, y, sample_weight, thread_count(walker.n_jobs))
+    training = TrainingSet(walker, X, y, sample_weight)
+    rising = np.argsort(Cs).tolist()
+    first = 0
+    if training.problem.has_latents:
+        first = min(int(np.searchsorted(sorted(Cs), training.auto_C())), len(Cs) - 1)
     fitted: dict[int, SVM] = {}
-    for index in np.argsort(Cs).tolist():
-        walker.C = Cs[index]
-        best = walker._fit(training, Log())
-        fitted[index] = copy.deepcopy(walker).set_params(warm_start=model.warm_start)
-        walker.warm_start = not best.failed
+    ends: dict[int, Start | None] = {}
+    for place in [*range(first, len(Cs)), *range(first - 1, -1, -1)]:
+        walker.C = Cs[rising[place]]
+        best = walker._fit(training, Log(), ends.get(place - 1 if place > first else place + 1))
+        ends[place] = None if best.failed else Start(best.w, resumes=True)
+        fitted[rising[place]] = copy.deepcopy(walker)
     return [fitted[index] for index in range(len(Cs))]

@@ -14,6 +14,7 @@ from ssvmkit.problems.inputs.joint_features import (
     add_feature,
     checked_feature,
     checked_loss,
+    checked_output,
     require_finite,
 )
 from ssvmkit.svm.solvers.dual import Dual, reserve_cache
@@ -29,10 +30,15 @@ MAX_EXPLORED_WEIGHTS = 100_000
 
 
 class PythonRisk:
-    """Calls the problem once per example and pass, and keeps only sums of features."""
+    """Calls the problem once per example and pass, and keeps only sums of features.
 
-    def __init__(self, problem: Problem, X: Any, y: Any, sample_weight: Floats) -> None:
-        self.problem, self.sample_weight = problem, sample_weight
+    With `factors`, the solver sees each joint feature multiplied by them.
+    """
+
+    def __init__(
+        self, problem: Problem, X: Any, y: Any, sample_weight: Floats, factors: Floats | None = None
+    ) -> None:
+        self.problem, self.sample_weight, self.factors = problem, sample_weight, factors
         self.n_weights = problem.n_weights_
         self.exact = problem.exact_argmax
         self.examples = {i: (X[i], y[i]) for i in np.flatnonzero(sample_weight).tolist()}
@@ -40,34 +46,37 @@ class PythonRisk:
         self._truth_sum = self._sum_truths()
 
     def cut(self, w: Floats) -> Cut:
-        w = w.copy()  # the problem may write to it
+        w = self._problems_weights(w)
         total_loss, total = 0.0, np.zeros(self.n_weights)
         for i, weight in zip(self.examples, self._weights(), strict=True):
-            loss, feature = self.most_violated(i, w)
+            loss, feature = self._most_violated(i, w)
             total_loss += weight * loss
             add_feature(total, feature, weight)
         if not np.isfinite(total).all():
             for i in self.examples:
-                require_finite(self.most_violated(i, w)[1], i)
-        return Cut(total_loss, total - self._truth_sum)
+                require_finite(self._most_violated(i, w)[1], i)
+        return Cut(total_loss, self._scaled(total - self._truth_sum))
 
     def complete(self, w: Floats) -> Floats:
-        w = w.copy()
+        w = self._problems_weights(w)
         for i, (x, y) in self.examples.items():
             h = self.problem.complete(w, x, y)
             if self.exact or i not in self.latents or self._gain(i, self._feature(i, y, h), w) > 0:
                 self.latents[i] = h
         previous, self._truth_sum = self._truth_sum, self._sum_truths()
-        return self._truth_sum - previous
+        return self._scaled(self._truth_sum - previous)
 
     def draw_latents(self, rng: np.random.Generator) -> None:
-        for i, (x, y) in self.examples.items():
-            self.latents[i] = self.problem.initial_latent(x, y, rng)
+        examples = self.examples.items()
+        self.set_latents({i: self.problem.initial_latent(x, y, rng) for i, (x, y) in examples})
+
+    def set_latents(self, latents: Any) -> None:
+        self.latents = {i: latents[i] for i in self.examples}
         self._truth_sum = self._sum_truths()
 
     def workload(self) -> Workload:
         examples = list(self.examples)
-        sample = map(self.true_feature, examples[:: 1 + len(examples) // 10])
+        sample = map(self._true_feature, examples[:: 1 + len(examples) // 10])
         sizes = [f.nnz if sparse.issparse(f) else np.count_nonzero(f) for f in sample]
         can_cache = np.mean(sizes) * len(examples) < MAX_CACHED_VALUES
         weights = FRANK_WOLFE_WEIGHTS if can_cache else math.inf
@@ -76,19 +85,37 @@ class PythonRisk:
     def dual(self, C: float, seed: int) -> Dual:
         return PythonDual(self, C * self.sample_weight, seed)
 
+    def _problems_weights(self, w: Floats) -> Floats:
+        """Return the weights in the problem's units: always a copy, as it may write to them."""
+        return w.copy() if self.factors is None else w * self.factors
+
     def most_violated(self, i: int, w: Floats) -> tuple[float, Any]:
         """Return the loss and the joint feature of example i's loss-augmented argmax."""
+        loss, feature = self._most_violated(i, w if self.factors is None else w * self.factors)
+        return loss, self._scaled(feature)
+
+    def true_feature(self, i: int) -> Any:
+        return self._scaled(self._true_feature(i))
+
+    def _scaled(self, feature: Any) -> Any:
+        if self.factors is None:
+            return feature
+        return (
+            feature.multiply(self.factors).tocsr()
+            if sparse.issparse(feature)
+            else feature * self.factors
+        )
+
+    def _most_violated(self, i: int, w: Floats) -> tuple[float, Any]:
         x, y_true = self.examples[i]
-        output = self.problem.argmax(w, x, y_true)
-        if not isinstance(output, tuple) or len(output) != 2:
-            raise TypeError(f"example {i}: argmax must return a pair (y, h), got {output!r}")
+        output = checked_output(self.problem.argmax(w, x, y_true), i)
         loss = checked_loss(self.problem.loss(y_true, *output), i)
         feature = self._feature(i, *output)
         if not self.exact and loss + self._gain(i, feature, w) < 0:
-            return 0.0, self.true_feature(i)
+            return 0.0, self._true_feature(i)
         return loss, feature
 
-    def true_feature(self, i: int) -> Any:
+    def _true_feature(self, i: int) -> Any:
         return self._feature(i, self.examples[i][1], self.latents[i])
 
     def _feature(self, i: int, y: Any, h: Any) -> Any:
@@ -96,7 +123,7 @@ class PythonRisk:
         return checked_feature(feature, self.n_weights, i)
 
     def _gain(self, i: int, feature: Any, w: Floats) -> float:
-        return float(np.sum(feature @ w) - np.sum(self.true_feature(i) @ w))
+        return float(np.sum(feature @ w) - np.sum(self._true_feature(i) @ w))
 
     def _weights(self) -> list[float]:
         return self.sample_weight[self.sample_weight > 0].tolist()
@@ -104,7 +131,7 @@ class PythonRisk:
     def _sum_truths(self) -> Floats:
         total = np.zeros(self.n_weights)
         for i in self.latents:
-            feature = self.true_feature(i)
+            feature = self._true_feature(i)
             require_finite(feature, i)
             add_feature(total, feature, self.sample_weight[i])
         return total

@@ -8,6 +8,7 @@ from ssvmkit._utils.validation import Seed
 from ssvmkit.problems.base import Problem
 from ssvmkit.svm.base import BaseSSVM
 from ssvmkit.svm.run import Log
+from ssvmkit.svm.starts import Start, own_starts
 from ssvmkit.svm.training_set import TrainingSet
 
 
@@ -19,8 +20,12 @@ class StructuredSVM(BaseSSVM):
     Args:
         problem: What to learn. It is copied, and never changed.
         C: The weight of the sum of hinges. "auto" lets the problem scale it to the data.
+        scale: "auto" evens out columns whose sizes or offsets differ widely, and leaves alone
+            those that share their units. The objective is then that of the scaled columns.
+            False takes the features as they are.
         tol: The relative duality gap at which to stop.
-        solver: "cutting-plane", "frank-wolfe", or "auto" to choose by the problem's shape.
+        solver: "cutting-plane", "cutting-plane-smo", "frank-wolfe", or "auto" to choose by the
+            problem.
         max_iter: The most solver iterations.
         warm_start: Whether a refit starts from `coef_`.
         n_jobs: Threads for compiled problems; None is every core. It never changes the result.
@@ -28,10 +33,10 @@ class StructuredSVM(BaseSSVM):
         verbose: Whether to show a progress bar.
 
     Attributes:
-        coef_: The weights w.
+        coef_: The weights w, for the features in their own units.
         problem_: The fitted copy of the problem.
         C_: The value of C that was used.
-        objective_: The formula above at `coef_`.
+        objective_: The formula above, at the weights that were found.
         duality_gap_: The objective is at most this fraction of itself above the optimum.
         gap_is_certified_: False if the argmax is approximate: the gap then proves nothing.
         converged_: Whether the gap reached `tol`.
@@ -44,6 +49,7 @@ class StructuredSVM(BaseSSVM):
         problem: Problem,
         C: float | str = "auto",
         *,
+        scale: str | bool = "auto",
         tol: float = 1e-3,
         solver: str = "auto",
         max_iter: int = 10_000,
@@ -54,6 +60,7 @@ class StructuredSVM(BaseSSVM):
     ) -> None:
         self.problem = problem
         self.C = C
+        self.scale = scale
         self.tol = tol
         self.solver = solver
         self.max_iter = max_iter
@@ -67,13 +74,20 @@ class StructuredSVM(BaseSSVM):
         if isinstance(self.problem, Problem) and self.problem.has_latents:
             raise TypeError(f"{type(self.problem).__name__} has latent variables: use LatentSSVM")
 
-    def _descend(self, training: TrainingSet, C: float, rng: np.random.Generator, log: Log) -> None:
-        w = self._warm_weights(training.problem)
-        run = log.start(np.zeros(training.risk.n_weights) if w is None else w)
-        solver = training.solver(self.solver, C, rng, resume=w is not None)
+    def _descend(
+        self,
+        training: TrainingSet,
+        C: float,
+        start: Start | None,
+        rng: np.random.Generator,
+        log: Log,
+    ) -> None:
+        start = start or next(own_starts(training, rng))
+        run = log.start(np.zeros(training.risk.n_weights) if start.w is None else start.w)
+        solver = training.solver(self.solver, C, rng, start.resumes)
         for progress in itertools.islice(solver.iterate(run.w, self.tol), self.max_iter):
             run.watch(progress)
             log.record(run)
-            if progress.gap <= self.tol:
-                run.converged = True
+            run.converged = progress.gap <= self.tol
+            if progress.is_enough(self.tol):
                 break

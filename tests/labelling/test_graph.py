@@ -83,11 +83,11 @@ def test_attractive_binary_grids_reach_the_minimum_cut(seed):
 
 def test_a_path_is_a_chain():
     X, y = make_chains(30, random_state=0)
-    chain = StructuredSVM(Chain(), tol=1e-4).fit(X, y)
+    chain = StructuredSVM(Chain(fit_intercept=False), tol=1e-4).fit(X, y)
     paths = [(x, grid_edges([len(x)])) for x in X]
     check_problem(Graph(), paths, y, n_examples=2)
     for solver in "cutting-plane", "frank-wolfe":
-        graph = StructuredSVM(Graph(), tol=1e-4, solver=solver).fit(paths, y)
+        graph = StructuredSVM(Graph(fit_intercept=False), tol=1e-4, solver=solver).fit(paths, y)
         assert graph.gap_is_certified_
         assert graph.objective_ == pytest.approx(chain.objective_, rel=1e-4)
 

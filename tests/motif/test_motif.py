@@ -169,7 +169,7 @@ def test_a_method_overridden_in_python_is_used(data):
             return super().argmax(np.asarray(w) / 2, x, y_true)
 
     X, y = data[0][:12], data[1][:12]
-    model = LatentSSVM(Costly(6, class_weight=None), C=0.05, n_init=1).fit(X, y)
+    model = LatentSSVM(Costly(6, class_weight=None), C=0.05, scale=False, n_init=1).fit(X, y)
     assert model.objective_ == pytest.approx(objective(model.problem_, model.coef_, X, y, 0.05))
     assert model.score(X, y) == -2 * np.mean(model.predict(X) != y)
 

@@ -51,7 +51,8 @@ def test_check_problem_passes(problem):
 def test_digits_reach_the_objective_of_liblinear(form):
     X, y = load_digits(return_X_y=True)
     X, y = X[:1200] / 16, y[:1200]
-    model = StructuredSVM(Multiclass(), C=0.1, tol=1e-7, random_state=0).fit(form(X), y)
+    model = StructuredSVM(Multiclass(fit_intercept=False), C=0.1, tol=1e-7, random_state=0)
+    model.fit(form(X), y)
     assert model.objective_ == pytest.approx(24.64594, abs=1e-5)
     peer = LinearSVC(C=0.1, multi_class="crammer_singer", fit_intercept=False, tol=1e-4)
     peer.set_params(max_iter=10_000, random_state=0).fit(X, y)
@@ -73,8 +74,13 @@ def test_costs_reach_the_optimum_of_the_full_qp(form, solver):
             return int(np.argmax(w.reshape(3, -1) @ x + COSTS[y_true])), None
 
     X, y = make_classes(15)
-    model = StructuredSVM(Multiclass(COSTS), C=1, tol=1e-6, solver=solver, random_state=0)
-    assert model.fit(form(X), y).objective_ == pytest.approx(full_qp(Costly(), X, y, 1), rel=1e-5)
+    model = StructuredSVM(
+        Multiclass(COSTS), C=1, scale=False, tol=1e-6, solver=solver, random_state=0
+    )
+    # The bias is the weight of one more feature, half as long as the usual row.
+    longer = np.column_stack([X, np.full(15, np.sqrt(np.mean(np.sum(X**2, axis=1))) / 2)])
+    optimum = full_qp(Costly(), longer, y, 1)
+    assert model.fit(form(X), y).objective_ == pytest.approx(optimum, rel=1e-5)
     assert model.score(X, y) == pytest.approx(-COSTS[y, model.predict(X)].mean())
 
 
@@ -186,7 +192,7 @@ def test_more_states_than_examples_in_a_class():
 def test_weights_are_repetitions_to_within_the_gap():
     X, y = make_classes(15, 30)
     counts = np.arange(15) % 4
-    model = StructuredSVM(Multiclass(), tol=1e-13, random_state=0)
+    model = StructuredSVM(Multiclass(), C=0.1, tol=1e-13, random_state=0)
     repeated = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).coef_
     assert model.fit(X, y, counts).coef_ == pytest.approx(repeated, abs=1e-6)
 

@@ -15,9 +15,10 @@ import pandas as pd
 from scipy import sparse
 
 import ssvmkit
-from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, problems
+from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, problems, structures
+from ssvmkit.saving.migration import VERSION
 
-FOLDER = Path(__file__).with_name("version1")
+FOLDER = Path(__file__).with_name(f"version{VERSION}")
 N = 12
 
 
@@ -39,6 +40,7 @@ def path_graph(labels, kind=nx.Graph):
 
 X = noise(N, 3)
 TABLE = pd.DataFrame(X, columns=[*"abc"])
+RAW = X * [1, 1e4, 1e-3] + [1e6, 0, 0]
 CLASSES = X.argmax(axis=1)
 WORDS = np.array(["low", "mid", "high"])[CLASSES]
 MARKS = (X > 0).astype(np.int8)
@@ -58,6 +60,7 @@ DNA = [dna(i) + "GATTACA" * (i % 2) + dna(i + N, 5) for i in range(N)], ["no", "
 BLOCKS = [noise(6, 3, salt=i) for i in range(5)]
 TAGS = [[("tag", int(k)) for k in block.argmax(axis=1)] for block in BLOCKS]
 GRADES = [(block[:, 0] > 0).astype(int) for block in BLOCKS]
+CHUNKS = [["B-X", "I-X", "O", "O", "B-X", "O"]] * len(BLOCKS)
 CLUSTERS = [[0, 0, 1, 1], [0, 1, 0, 2], [0, 0, 0, 1], [0, 1, 2, 2], [0, 1, 1, 0]]
 PAIRS = [
     block
@@ -85,13 +88,16 @@ def pick(*choices):
 # name: (an unfitted model, *data)
 SAMPLES = {
     "svm-chain": svm(problems.Chain(class_weight="balanced"), BLOCKS, TAGS),
+    "svm-chain-chunks": svm(problems.Chain(), BLOCKS, CHUNKS),
     "svm-correlation-clustering": svm(problems.CorrelationClustering(0.5), PAIRS, CLUSTERS),
     "svm-graph": svm(problems.Graph([True, False]), RINGS, np.array(GRADES)),
     "svm-latent-chain": svm(problems.LatentChain({("tag", 0): 2}), BLOCKS, TAGS),
     "svm-latent-graph": svm(problems.LatentGraph(2, directed=False), LINES, GRADES),
     "svm-latent-multiclass": svm(problems.LatentMulticlass(2), X, CLASSES),
+    "svm-linear": svm(problems.Linear(structures.Subsets(), losses.Hamming()), BLOCKS, GRADES),
     "svm-motif": svm(problems.Motif(7, background_order=1, pos_label="yes"), *DNA),
     "svm-multiclass": svm(problems.Multiclass(COSTS, labels=["low", "mid", "high"]), X, WORDS),
+    "svm-multiclass-raw": svm(problems.Multiclass(loss=losses.Absolute()), RAW, CLASSES),
     "svm-multilabel": svm(problems.Multilabel("full"), X, MARKS),
     "svm-pairwise-ranking": svm(problems.PairwiseRanking(), BLOCKS, GRADES),
     "svm-precision-at-k": svm(problems.PrecisionAtK(2), BLOCKS, GRADES),
@@ -199,6 +205,7 @@ def plain(value):
 
 
 if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
     for name in SAMPLES:
         if not (path := FOLDER / f"{name}.ssvm").exists():
             ssvmkit.save(fitted(name), path)

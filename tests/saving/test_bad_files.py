@@ -92,8 +92,8 @@ def test_foreign_files_are_named(path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    pack({"version": 2, "written_by": "9.0", "anything": "else"}, path)
-    with pytest.raises(ValueError, match=r"version 2, from ssvmkit 9\.0.*upgrade"):
+    pack({"version": 99, "written_by": "9.0", "anything": "else"}, path)
+    with pytest.raises(ValueError, match=r"version 99, from ssvmkit 9\.0.*upgrade"):
         load(path)
 
 

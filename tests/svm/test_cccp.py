@@ -42,10 +42,10 @@ def test_the_objective_is_the_formula_and_never_rises(seed, C):
 
 def test_each_round_reports_the_true_objective():
     X, y = make_bags()
-    full = LatentSSVM(Bags(), random_state=0).fit(X, y)
+    full = LatentSSVM(Bags(), 1.0, random_state=0).fit(X, y)
     assert full.n_iter_ > 2
     with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
-        short = LatentSSVM(Bags(), max_iter=2, random_state=0).fit(X, y)
+        short = LatentSSVM(Bags(), 1.0, max_iter=2, random_state=0).fit(X, y)
     assert not short.converged_
     assert full.history_["objective"][1] == pytest.approx(objective(Bags(), short.coef_, X, y, 1))
 
@@ -68,7 +68,7 @@ def test_the_best_start_wins():
 
 
 def test_a_failed_start_is_replaced_and_loses_even_with_the_best_objective():
-    verdicts = iter([True, False])
+    verdicts = iter([True, True, False])  # The second start is a random one.
 
     class Fussy(Started):
         def is_trivial(self, w, X, y, n_threads):

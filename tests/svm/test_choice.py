@@ -6,29 +6,28 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
 from ssvmkit.svm.solvers import choice
-from ssvmkit.svm.training_set import TrainingSet
-from tests.svm.toys import Classes, make_classes, objective
+from tests.svm.toys import UNBIASED, Classes, make_classes, objective, risk_of
 
 
 def chosen(problem, X, y):
-    risk = TrainingSet(problem, X, y, None, 1).risk
+    risk = risk_of(problem, X, y)
     return type(choice.make_solver("auto", risk, 1.0, np.random.default_rng(0))).__name__
 
 
 def unscaled():
     X, y = load_breast_cancer(return_X_y=True)
     X = np.hstack([X, X, X])
-    assert chosen(problems.Multiclass(), X, y) == "Alternating"
+    assert chosen(UNBIASED, X, y) == "Alternating"
     return X, y
 
 
 def test_auto_goes_by_the_weights_per_part():
-    assert chosen(problems.Multiclass(), *make_classes(30, 4)) == "CuttingPlane"
-    assert chosen(problems.Multiclass(), *make_classes(30, 40)) == "Alternating"
+    assert chosen(UNBIASED, *make_classes(30, 4)) == "CuttingPlane"
+    assert chosen(UNBIASED, *make_classes(30, 40)) == "Alternating"
     long_chains = datasets.make_chains(3, 100, 3, 40, random_state=0)
     assert chosen(problems.Chain(), *long_chains) == "CuttingPlane"
     wide = sparse.eye_array(30, 50_000)
-    assert chosen(problems.Multiclass(), wide, np.arange(30) % 3) == "FrankWolfe"
+    assert chosen(UNBIASED, wide, np.arange(30) % 3) == "Alternating"
 
 
 def test_auto_does_not_cache_too_many_python_features(monkeypatch):
@@ -39,7 +38,7 @@ def test_auto_does_not_cache_too_many_python_features(monkeypatch):
 
 def test_auto_converges_on_unscaled_features_where_frank_wolfe_crawls():
     X, y = unscaled()
-    model = StructuredSVM(problems.Multiclass(), C=1, max_iter=400, random_state=0).fit(X, y)
+    model = StructuredSVM(UNBIASED, C=1, scale=False, max_iter=400, random_state=0).fit(X, y)
     assert model.converged_
     assert model.objective_ == pytest.approx(objective(Classes(2), model.coef_, X, y, 1))
     assert (np.diff(model.history_["objective"]) <= 0).all()
@@ -50,7 +49,8 @@ def test_auto_converges_on_unscaled_features_where_frank_wolfe_crawls():
 def test_both_alternating_solvers_follow_the_latent_values():
     X, y = unscaled()
     X, y = X[::3], y[::3]
-    model = LatentSSVM(problems.LatentMulticlass(2), C=0.01, solver="auto", random_state=0)
+    problem = problems.LatentMulticlass(2, fit_intercept=False)
+    model = LatentSSVM(problem, C=0.01, scale=False, random_state=0)
     reached = model.fit(X, y).objective_
     assert reached == pytest.approx(objective(model.problem_, model.coef_, X, y, 0.01))
     model.set_params(solver="cutting-plane", warm_start=True).fit(X, y)

@@ -6,15 +6,13 @@ from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import StructuredSVM
-from ssvmkit.problems import Multiclass
 from ssvmkit.svm.solvers import bundle
 from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
-from ssvmkit.svm.training_set import TrainingSet
-from tests.svm.toys import Classes, full_qp, make_classes, objective
+from tests.svm.toys import UNBIASED, Classes, full_qp, make_classes, objective, risk_of
 
 
 def svm(problem, C=1.0, **parameters):
-    return StructuredSVM(problem, C, solver="cutting-plane", **parameters)
+    return StructuredSVM(problem, C, scale=False, solver="cutting-plane", **parameters)
 
 
 @settings(max_examples=15)
@@ -42,18 +40,18 @@ def test_it_matches_the_full_qp(seed, C, tol):
 )
 def test_it_converges_at_extreme_scales(C, scale, spread):
     X, y = make_classes(40, 5, spread=spread)
-    model = svm(Multiclass(), C).fit(X * scale, y)
+    model = svm(UNBIASED, C).fit(X * scale, y)
     assert model.converged_
     assert model.objective_ == pytest.approx(objective(Classes(), model.coef_, X * scale, y, C))
     # The bound must lie below the objective of any other point, such as a more precise solution.
-    precise = svm(Multiclass(), C, tol=1e-5).fit(X * scale, y)
+    precise = svm(UNBIASED, C, tol=1e-5).fit(X * scale, y)
     assert model.objective_ * (1 - model.duality_gap_) <= precise.objective_ * (1 + 1e-9)
 
 
 @pytest.mark.parametrize(("C", "scale"), [(0.01, 1), (1, 1), (30, 1), (1, np.logspace(-1, 1, 4))])
 def test_warm_multipliers_reach_the_same_optimum(C, scale):
     X, y = make_classes()
-    risk = TrainingSet(Multiclass(), X * scale, y, None, 1).risk
+    risk = risk_of(UNBIASED, X * scale, y)
     steps = CuttingPlane(risk, C, warm=True).iterate(np.zeros(12), 1e-6)
     last = next(progress for progress in steps if progress.gap <= 1e-6)
     optimum = full_qp(Classes(), X * scale, y, C)
@@ -75,7 +73,7 @@ def test_a_full_bundle_merges_cuts_and_still_converges(monkeypatch):
     monkeypatch.setattr(bundle, "MAX_CUTS", 8)
     monkeypatch.setattr(bundle, "MIN_CUTS", 8)
     X, y = make_classes()
-    model = svm(Multiclass(), 0.1).fit(X, y)
+    model = svm(UNBIASED, 0.1).fit(X, y)
     assert model.objective_ == pytest.approx(full_qp(Classes(), X, y, 0.1), rel=1e-3)
 
 
@@ -94,7 +92,7 @@ def test_the_gap_holds_when_cvxopt_fails(monkeypatch, fault):
     monkeypatch.setattr(cvxopt.solvers, "qp", failing)
     X, y = make_classes()
     with pytest.warns(ConvergenceWarning, match="stopped short"):
-        model = svm(Multiclass(), tol=1e-9, max_iter=150).fit(X, y)
+        model = svm(UNBIASED, tol=1e-9, max_iter=150).fit(X, y)
     assert not model.converged_
     assert fault != "raises" or model.n_iter_ < 150  # it sees that it is stuck
     assert model.objective_ * (1 - model.duality_gap_) <= full_qp(Classes(), X, y, 1)
@@ -111,4 +109,4 @@ def test_cvxopts_global_options_are_neither_used_nor_changed(monkeypatch, capsys
 def test_overflow_is_named():
     X, y = make_classes()
     with pytest.raises(ValueError, match="overflows"):
-        svm(Multiclass()).fit(X * 1e200, y)
+        svm(UNBIASED).fit(X * 1e200, y)

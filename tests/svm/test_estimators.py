@@ -28,7 +28,7 @@ def case(request, solver):
 def test_whole_weights_equal_repeated_examples(solver):
     X, y = make_classes()
     weights = np.arange(len(y)) % 4
-    model = StructuredSVM(Classes(), tol=1e-7, solver=solver, random_state=0)
+    model = StructuredSVM(Classes(), C=1, tol=1e-7, solver=solver, random_state=0)
     weighted = clone(model).fit(X, y, weights)
     repeated = model.fit(X.repeat(weights, axis=0), y.repeat(weights))
     np.testing.assert_allclose(weighted.coef_, repeated.coef_, atol=3e-3)
@@ -70,7 +70,7 @@ def test_ctrl_c_keeps_the_best_weights_to_go_on_from(case, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(kind, "argmax", interrupted)
         with pytest.raises(KeyboardInterrupt):
-            model.set_params(tol=1e-6).fit(X, y)
+            model.set_params(C=1, scale=False, tol=1e-6).fit(X, y)
     assert not model.converged_
     reached = objective(model.problem, model.coef_, X, y, 1)
     assert reached < len(y)

@@ -9,8 +9,16 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, problems
 from ssvmkit.svm.solvers.frank_wolfe import FrankWolfe
-from ssvmkit.svm.training_set import TrainingSet
-from tests.svm.toys import Bags, Classes, full_qp, make_bags, make_classes, objective
+from tests.svm.toys import (
+    UNBIASED,
+    Bags,
+    Classes,
+    full_qp,
+    make_bags,
+    make_classes,
+    objective,
+    risk_of,
+)
 
 
 class SparseClasses(Classes):
@@ -20,7 +28,7 @@ class SparseClasses(Classes):
 
 def fit(problem, X, y, C=1.0, sample_weight=None, **params):
     kind = LatentSSVM if problem.has_latents else StructuredSVM
-    params = {"solver": "frank-wolfe", "random_state": 0, **params}
+    params = {"scale": False, "solver": "frank-wolfe", "random_state": 0, **params}
     return kind(problem, C, **params).fit(X, y, sample_weight)
 
 
@@ -40,7 +48,7 @@ def test_the_gap_brackets_the_optimum_of_the_full_qp(form, seed, n_classes, C, t
     toy = Classes(n_classes)
     problem = {"python": toy, "python sparse": SparseClasses(n_classes)}.get(form)
     rows = sparse.csr_array(X) if form == "sparse" else X
-    model = fit(problem or problems.Multiclass(), rows, y, C, weights, tol=tol)
+    model = fit(problem or UNBIASED, rows, y, C, weights, tol=tol)
     optimum = full_qp(toy, X, y, C, weights)
     assert model.objective_ == pytest.approx(objective(toy, model.coef_, X, y, C, weights))
     assert model.duality_gap_ <= tol
@@ -51,7 +59,7 @@ def test_the_gap_brackets_the_optimum_of_the_full_qp(form, seed, n_classes, C, t
 CONVEX = {
     "chain": (problems.Chain(), datasets.make_chains(40, random_state=0)),
     "pairwise": (problems.PairwiseRanking(), datasets.make_queries(10, random_state=0)),
-    "classes": (problems.Multiclass(), make_classes(300, 20, 6)),
+    "classes": (UNBIASED, make_classes(300, 20, 6)),
 }
 
 
@@ -64,8 +72,8 @@ def test_both_solvers_reach_the_same_objective(name):
 
 def latent_cases():
     X, y = make_classes(200, 5, 6)
-    yield problems.LatentMulticlass(3), X, y % 2
-    yield problems.LatentMulticlass(3), sparse.csr_array(X), y % 2
+    yield problems.LatentMulticlass(3, fit_intercept=False), X, y % 2
+    yield problems.LatentMulticlass(3, fit_intercept=False), sparse.csr_array(X), y % 2
     yield problems.PrecisionAtK(3), *datasets.make_queries(15, random_state=0)
     yield Bags(), *make_bags()
 
@@ -92,7 +100,7 @@ def test_threads_do_not_change_the_model(problem, X, y):
 
 def test_a_warm_start_is_never_made_worse():
     X, y = make_classes(100)
-    model = fit(problems.Multiclass(), X, y, tol=1e-8)
+    model = fit(UNBIASED, X, y, tol=1e-8)
     reached = model.objective_
     assert model.set_params(tol=0.1, warm_start=True).fit(X, y).objective_ <= reached * (1 + 1e-12)
 
@@ -172,21 +180,21 @@ def test_an_argmax_may_write_to_its_weights():
 def test_overflow_is_an_error(form):
     X, y = make_classes()
     with pytest.raises(ValueError, match="scale the features"):
-        fit(problems.Multiclass(), form(X * 1e200), y)
+        fit(UNBIASED, form(X * 1e200), y)
 
 
 def test_a_gap_below_rounding_ends_with_a_warning():
     X, y = make_classes(200, 6, 4)
     with pytest.warns(ConvergenceWarning, match="stopped short"):
-        model = fit(problems.Multiclass(), X * 1e9, y, max_iter=300)
+        model = fit(UNBIASED, X * 1e9, y, max_iter=300)
     assert np.isfinite(model.coef_).all()
 
 
 def test_repeated_and_unsorted_sparse_entries_add_up():
     X, y = make_classes(50)
     halves = np.tile(X[:, ::-1] / 2, 2).ravel(), np.tile([3, 2, 1, 0], 100), np.arange(51) * 8
-    repeated = fit(problems.Multiclass(), sparse.csr_array(halves, X.shape), y, "auto", tol=1e-8)
-    plain = fit(problems.Multiclass(), X, y, "auto", tol=1e-8)
+    repeated = fit(UNBIASED, sparse.csr_array(halves, X.shape), y, "auto", tol=1e-8)
+    plain = fit(UNBIASED, X, y, "auto", tol=1e-8)
     assert repeated.objective_ == pytest.approx(plain.objective_, rel=1e-7)
 
 
@@ -205,13 +213,13 @@ def test_memory_is_not_examples_times_weights():
     ("problem", "X", "y"),
     [
         (Classes(), *make_classes()),
-        (problems.Multiclass(), sparse.csr_array(make_classes()[0]), make_classes()[1]),
+        (UNBIASED, sparse.csr_array(make_classes()[0]), make_classes()[1]),
         (problems.Chain(), *CONVEX["chain"][1]),
         (problems.Multilabel(), *datasets.make_multilabel(50, random_state=0)),
     ],
 )
 def test_the_multipliers_stay_feasible_when_C_changes(problem, X, y):
-    risk = TrainingSet(problem, X, y, None, 1).risk
+    risk = risk_of(problem, X, y)
     solver, w = FrankWolfe(risk, 1.0, np.random.default_rng(0)), np.zeros(risk.n_weights)
     for C in 0.1, 0.5, 0.01:
         solver.set_C(C)

@@ -1,17 +1,25 @@
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 
 from ssvmkit import LatentSSVM, StructuredSVM, regularization_path
-from ssvmkit.problems import Multiclass
-from tests.svm.toys import Bags, Classes, full_qp, make_bags, make_classes, objective
+from tests.svm.toys import (
+    UNBIASED,
+    Bags,
+    Classes,
+    full_qp,
+    make_bags,
+    make_classes,
+    objective,
+)
 
 CS = [1.0, 0.01, 10.0, 0.1, 1.0]
 
 
 @pytest.mark.parametrize("solver", ["cutting-plane", "frank-wolfe", "auto"])
-@pytest.mark.parametrize("problem", [Classes(), Multiclass()])
+@pytest.mark.parametrize("problem", [Classes(), UNBIASED])
 def test_each_model_solves_its_own_problem(problem, solver):
     X, y = make_classes(18)
     weights = 1.0 + np.arange(18) % 2
@@ -34,10 +42,11 @@ def test_a_latent_path_is_as_good_as_separate_fits(solver):
         assert fitted.objective_ <= 1.02 * clone(fitted).fit(X, y).objective_
 
 
-def test_a_latent_path_does_not_follow_a_failed_fit():
+def test_a_latent_path_is_not_spoilt_by_a_useless_C():
     X, y = make_bags()
-    with pytest.warns(ConvergenceWarning, match="one class"):
-        _, last = regularization_path(LatentSSVM(Bags(), random_state=0), X, y, [1e-30, 1])
+    model = LatentSSVM(Bags(), random_state=0)
+    with warnings.catch_warnings(action="ignore"):
+        _, last = regularization_path(model, X, y, [1e-30, 1])
     assert last.score(X, y) > -0.15
 
 

@@ -3,7 +3,12 @@
 import numpy as np
 from scipy import optimize
 
-from ssvmkit.problems import Problem
+from ssvmkit import StructuredSVM
+from ssvmkit.problems import Multiclass, Problem
+from ssvmkit.svm.training_set import TrainingSet
+
+# The compiled twin of `Classes`.
+UNBIASED = Multiclass(fit_intercept=False)
 
 
 class Classes(Problem):
@@ -89,3 +94,7 @@ def full_qp(problem, X, y, C, sample_weight=None):
         options={"ftol": 1e-13, "maxiter": 1000},
     )
     return objective(problem, result.x[:d], X, y, C, sample_weight)
+
+
+def risk_of(problem, X, y):
+    return TrainingSet(StructuredSVM(problem, scale=False, n_jobs=1), X, y, None).risk

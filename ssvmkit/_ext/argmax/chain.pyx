@@ -43,18 +43,38 @@ cdef inline void _trace_back(
 cdef class ChainSearch(Search):
     """A part is a token's label. The shared parts are the (previous, next) pairs of labels."""
 
-    def __init__(self, lengths, Py_ssize_t n_labels):
+    cdef const double[:, ::1] penalties
+
+    def __init__(self, lengths, Py_ssize_t n_labels, penalties=None):
+        """`penalties` are 0 or -inf for each step. Their last row is from the start, and their last
+        column to the end.
+        """
         super().__init__(lengths, lengths * n_labels, n_labels)
-        self.n_shared, self.scratch_bytes = n_labels * n_labels, 8 * self.most_parts
+        self.n_shared, self.penalties = n_labels * n_labels, penalties
+        self.scratch_bytes = 8 * (self.most_parts + self.n_shared)
         self.most_chosen *= 2
 
     cdef void argmax(
         self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
     ) noexcept nogil:
-        viterbi(self.sizes[i], self.n_labels, scores, shared, <double*>scratch, code)
+        cdef double* best = <double*>scratch
+        if self.penalties is not None and self.sizes[i]:
+            self._forbid(self.sizes[i], scores, shared, best + self.most_parts)
+            shared = best + self.most_parts
+        viterbi(self.sizes[i], self.n_labels, scores, shared, best, code)
 
-    def k_best(self, const double[::1] scores, const double[::1] shared, Py_ssize_t k):
-        """Return the first example's k best paths and their scores. It must have k paths.
+    cdef void _forbid(
+        self, Py_ssize_t length, double* scores, const double* shared, double* transitions
+    ) noexcept nogil:
+        cdef Py_ssize_t a, b, n = self.n_labels
+        for a in range(n):
+            scores[a] += self.penalties[n, a]
+            scores[(length - 1) * n + a] += self.penalties[a, n]
+            for b in range(n):
+                transitions[a * n + b] = shared[a * n + b] + self.penalties[a, b]
+
+    def k_best(self, double[::1] scores, const double[::1] shared, Py_ssize_t k):
+        """Return the first example's k best paths and their scores. It may have fewer.
 
         Every path but the best is an earlier one with a detour: one state is changed, and the
         best prefix is put before it. Detours of a detour lie further left, so none repeats.
@@ -65,14 +85,19 @@ cdef class ChainSearch(Search):
             return found, totals
         cdef int32_t[:, ::1] paths = found
         cdef double[:, ::1] best = np.empty((length, n))
-        cdef const double* transitions = &shared[0]
+        cdef double[::1] allowed = np.array(shared)
+        if self.penalties is not None:
+            self._forbid(length, &scores[0], &shared[0], &allowed[0])
+        cdef const double* transitions = &allowed[0]
         cdef double cost, regret, worst_kept = INFINITY
         viterbi(length, n, &scores[0], transitions, &best[0, 0], &paths[0, 0])
-        if not np.isfinite(best).all():
+        if not np.max(best) < INFINITY:
             raise ValueError("the scores overflow: scale the features down")
         detours = []  # a heap of (minus the score, the path, where, the new state)
         cost, end = -best[length - 1, paths[0, length - 1]], length
         for rank in range(k):
+            if cost == INFINITY or (rank and not detours):
+                return found[:rank], totals[:rank]
             if rank:
                 cost, parent, end, a = heapq.heappop(detours)
                 paths[rank, :] = paths[parent, :]
@@ -85,7 +110,7 @@ cdef class ChainSearch(Search):
                     if t + 1 < length:
                         regret += transitions[paths[rank, t] * n + paths[rank, t + 1]]
                         regret -= transitions[a * n + paths[rank, t + 1]]
-                    if a != paths[rank, t] and not cost + regret > worst_kept:
+                    if a != paths[rank, t] and regret < INFINITY and cost + regret <= worst_kept:
                         heapq.heappush(detours, (cost + max(regret, 0.0), rank, t, a))
                 if len(detours) > 2 * k:
                     detours = sorted(detours)[:k]

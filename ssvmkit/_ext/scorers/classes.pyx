@@ -1,6 +1,7 @@
 """The scorer in which an example is a row of features, and each part has a row of weights."""
 
 cimport cython
+from libc.stdint cimport int32_t
 
 from ssvmkit._ext.rows cimport Matrix, prefetch_rows, row_dots
 from ssvmkit._ext.runtime.label_simd cimport score_rows
@@ -17,21 +18,19 @@ from ssvmkit._ext.solvers.label_blocks import LabelBlocks
 @cython.final
 cdef class ClassScorer(PartsOracle):
     cdef Matrix X
-    cdef Py_ssize_t n_parts, intercept_offset
-    cdef double constant
+    cdef Py_ssize_t n_parts
+    cdef bint picks_one
 
-    def __init__(self, search, truth, Matrix X not None, double constant=0):
-        """Unless `constant` is 0, the rows are followed by an intercept each, with that feature."""
-        self.X, self.n_parts, self.constant = X, search.most_parts, constant
-        self.intercept_offset = self.n_parts * X.rows.n_columns
-        super().__init__(search, self.intercept_offset + self.n_parts * (constant != 0), truth)
+    def __init__(self, search, truth, bias, Matrix X not None):
+        self.X, self.n_parts, self.picks_one = X, search.most_parts, isinstance(search, ClassSearch)
+        super().__init__(search, truth, self.n_parts * X.rows.n_columns, self.n_parts, bias)
 
     def blocks(self, masses, n_threads, seed):
         if self.search.n_shared:
             return None
-        if not isinstance(self.search, ClassSearch):
+        if not self.picks_one:
             truth = self.true_codes.reshape(self.n_examples, -1)
-            return LabelBlocks(self.X, truth, self.constant, masses, n_threads, seed)
+            return LabelBlocks(self.X, truth, self.bias_feature, masses, n_threads, seed)
         # A multiplier for every class is worth keeping while they take about the room of X.
         n_multipliers = self.n_examples * self.n_parts
         if self.X.rows.starts == NULL or n_multipliers > 4 * self.X.rows.starts[self.n_examples]:
@@ -44,28 +43,46 @@ cdef class ClassScorer(PartsOracle):
             return self.n_examples > 100 and self.n_parts >= 8
         return self.X.rows.starts[self.n_examples] > self.X.rows.n_columns
 
-    def scores(self, w):
-        if self.constant or not self.is_worth_transposing():
+    def scores(self, const double[::1] w):
+        if w.shape[0] != self.n_weights or not self.is_worth_transposing():
             return PartsOracle.scores(self, w)
-        cdef Py_ssize_t n = self.n_parts
-        cdef const double[:, ::1] weights = np.reshape(w, (n, self.X.rows.n_columns)).T.copy()
+        cdef Py_ssize_t i, n = self.n_parts
+        cdef const double[:, ::1] weights = np.reshape(w[:self.bias_offset], (n, -1)).T.copy()
         cdef double[::1] scores = np.empty(self.n_examples * n)
         with nogil:
             score_rows(&self.X.rows, 0, self.n_examples, &weights[0, 0], n, &scores[0])
+            for i in range(self.n_examples if self.has_biases else 0):
+                self.add_biases(&w[0], 0, n, &scores[i * n])
         return scores.base
 
     cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
-        cdef Py_ssize_t part
         row_dots(&self.X.rows, i, w, self.n_parts, scores)
-        for part in range(self.n_parts if self.constant else 0):
-            scores[part] += self.constant * w[self.intercept_offset + part]
+        if self.has_biases:
+            self.add_biases(w, 0, self.n_parts, scores)
+
+    cdef void difference(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,
+        void* scratch,
+    ) noexcept nogil:
+        """An example is little work, so this reads the codes itself, in place of listing parts."""
+        cdef Py_ssize_t part, change
+        if self.picks_one:
+            self.list_part(i, code[0], scale, sink)
+            if other != NULL:
+                self.list_part(i, other[0], -scale, sink)
+            return
+        for part in range(self.n_parts):
+            change = code[part] - (other[part] if other != NULL else 0)
+            if change:
+                self.list_part(i, part, scale * change, sink)
+        self.list_shared(i, code, other, scale, sink)
 
     cdef void list_part(
         self, Py_ssize_t i, Py_ssize_t part, double scale, Sink* sink
     ) noexcept nogil:
         sink_row(sink, part * self.X.rows.n_columns, &self.X.rows, i, scale)
-        if self.constant:
-            sink_entry(sink, self.intercept_offset + part, scale * self.constant)
+        if self.bias_feature:
+            sink_entry(sink, self.bias_offset + part, scale * self.bias_feature)
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
         prefetch_rows(&self.X.rows, i, i + 1)

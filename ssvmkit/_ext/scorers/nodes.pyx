@@ -11,21 +11,56 @@ from libc.string cimport memset
 from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows
 from ssvmkit._ext.runtime.label_simd cimport score_rows
 from ssvmkit._ext.scorers.parts cimport PartsOracle
-from ssvmkit._ext.sink cimport ADD, DOT, Sink, sink_strided_row
+from ssvmkit._ext.sink cimport ADD, DOT, Sink, sink_entry, sink_strided_row
 
 
 @cython.final
 cdef class NodeScorer(PartsOracle):
     cdef Matrix nodes
     cdef Py_ssize_t n_states
+    cdef bint has_ends
 
-    def __init__(self, search, truth, Matrix nodes not None, Py_ssize_t n_states):
-        self.nodes, self.n_states = nodes, n_states
-        super().__init__(search, nodes.rows.n_columns * n_states, truth)
+    def __init__(self, search, truth, bias, Matrix nodes not None, n_states, bint has_ends):
+        """Each state has a bias. With ends, it has two more: for the first node, and the last."""
+        self.nodes, self.n_states, self.has_ends = nodes, n_states, has_ends
+        n_biases = n_states * (3 if has_ends else 1)
+        super().__init__(search, truth, nodes.rows.n_columns * n_states, n_biases, bias)
 
     cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
-        cdef Py_ssize_t size = self.starts[i + 1] - self.starts[i]
-        score_rows(&self.nodes.rows, self.starts[i], size, w, self.n_states, scores)
+        cdef Py_ssize_t v, n = self.n_states, size = self.starts[i + 1] - self.starts[i]
+        score_rows(&self.nodes.rows, self.starts[i], size, w, n, scores)
+        if not (self.has_biases and size):
+            return
+        for v in range(size):
+            self.add_biases(w, 0, n, scores + v * n)
+        if self.has_ends:
+            self.add_biases(w, n, n, scores)
+            self.add_biases(w, 2 * n, n, scores + (size - 1) * n)
+
+    cdef void list_shared(
+        self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink
+    ) noexcept nogil:
+        """List all that needs no features: the pairs of states, and the biases."""
+        PartsOracle.list_shared(self, i, code, other, scale, sink)
+        cdef Py_ssize_t v, size = self.starts[i + 1] - self.starts[i]
+        if not (self.bias_feature and size):
+            return
+        for v in range(size):
+            self._list_bias(0, v, code, other, scale, sink)
+        if self.has_ends:
+            self._list_bias(1, 0, code, other, scale, sink)
+            self._list_bias(2, size - 1, code, other, scale, sink)
+
+    cdef inline void _list_bias(
+        self, Py_ssize_t row, Py_ssize_t v, const int32_t* code, const int32_t* other, double scale,
+        Sink* sink,
+    ) noexcept nogil:
+        cdef Py_ssize_t first = self.bias_offset + row * self.n_states
+        if other != NULL:
+            if code[v] == other[v]:
+                return
+            sink_entry(sink, first + other[v], -scale * self.bias_feature)
+        sink_entry(sink, first + code[v], scale * self.bias_feature)
 
     cdef void difference(
         self, Py_ssize_t i, const int32_t* code, const int32_t* other, double scale, Sink* sink,

@@ -1,6 +1,6 @@
 from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._ext.scorers.parts import PartsOracle, Truth
+from ssvmkit._ext.scorers.parts import Bias, PartsOracle, Truth
 from ssvmkit._utils.validation import Floats, Ints
 
 class RowScorer(PartsOracle):
@@ -8,6 +8,7 @@ class RowScorer(PartsOracle):
         self,
         search: Search,
         truth: Truth | None,
+        bias: Bias,
         X: Matrix,
         first_rows: Ints,
         scales: Floats | None = None,

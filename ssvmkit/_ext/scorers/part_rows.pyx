@@ -3,9 +3,9 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from ssvmkit._ext.rows cimport Matrix, row_dot
+from ssvmkit._ext.rows cimport Matrix, Rows, row_dot
 from ssvmkit._ext.scorers.parts cimport PartsOracle
-from ssvmkit._ext.sink cimport Sink, sink_row
+from ssvmkit._ext.sink cimport Sink, sink_entry, sink_row
 
 
 @cython.final
@@ -15,20 +15,24 @@ cdef class RowScorer(PartsOracle):
     cdef const double[::1] scales
     cdef bint doubled
 
-    def __init__(self, search, truth, Matrix X not None, first_rows, scales=None, doubled=False):
+    def __init__(self, search, truth, bias, Matrix X, first_rows, scales=None, doubled=False):
         """`scales` multiply each example's features.
 
         If `doubled`, parts 2 r and 2 r + 1 both have row r, and the last two have no features.
         """
         self.X, self.first_rows, self.scales, self.doubled = X, first_rows, scales, doubled
-        super().__init__(search, X.rows.n_columns, truth)
+        super().__init__(search, truth, X.rows.n_columns, 1, bias)
 
     cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
         cdef Py_ssize_t row, first = self.first_rows[i], n = self.first_rows[i + 1] - first
-        cdef double score, scale = 1 if self.scales is None else self.scales[i]
+        cdef double score, bias = 0, scale = 1 if self.scales is None else self.scales[i]
+        cdef const Rows* rows = &self.X.rows
+        cdef Py_ssize_t doubled = self.doubled
+        if self.has_biases:
+            self.add_biases(w, 0, 1, &bias)
         for row in range(n):
-            score = scale * row_dot(&self.X.rows, first + row, w)
-            scores[row << self.doubled] = scores[(row << self.doubled) + self.doubled] = score
+            score = scale * row_dot(rows, first + row, w) + bias
+            scores[row << doubled] = scores[(row << doubled) + doubled] = score
         if self.doubled:
             scores[2 * n] = scores[2 * n + 1] = 0
 
@@ -36,7 +40,9 @@ cdef class RowScorer(PartsOracle):
         self, Py_ssize_t i, Py_ssize_t part, double scale, Sink* sink
     ) noexcept nogil:
         cdef Py_ssize_t row = self.first_rows[i] + (part >> self.doubled)
-        if self.scales is not None:
-            scale *= self.scales[i]
-        if row < self.first_rows[i + 1]:
-            sink_row(sink, 0, &self.X.rows, row, scale)
+        if row == self.first_rows[i + 1]:
+            return
+        cdef double factor = 1 if self.scales is None else self.scales[i]
+        sink_row(sink, 0, &self.X.rows, row, scale * factor)
+        if self.bias_feature:
+            sink_entry(sink, self.bias_offset, scale * self.bias_feature)

@@ -1,5 +1,6 @@
 # An oracle made of three pieces: a search, costs, and a scorer, which is the subclass.
-# The weights are the scorer's, and then the scores of the search's shared parts.
+# The weights are the scorer's, then its biases if they are learnt, and then the scores of the
+# search's shared parts.
 
 from libc.stdint cimport int32_t, int64_t
 
@@ -27,7 +28,15 @@ cdef class PartsOracle(Oracle):
     cdef Search search
     cdef Costs costs, preferences
     cdef double[::1] constants  # of each example's loss
-    cdef Py_ssize_t shared_offset
+    cdef Py_ssize_t bias_offset, shared_offset
+    cdef bint has_biases
+    cdef double bias_feature  # 0 unless the biases are weights
+    cdef const double[::1] fixed_biases
+
+    # scores[k] += bias number first + k, for k below n.
+    cdef void add_biases(
+        self, const double* w, Py_ssize_t first, Py_ssize_t n, double* scores
+    ) noexcept nogil
 
     # For the scorer: write the score of each of example i's own parts.
     cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil

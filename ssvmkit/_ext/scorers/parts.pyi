@@ -3,6 +3,8 @@ from typing import NamedTuple
 from ssvmkit._ext.oracle import Oracle
 from ssvmkit._utils.validation import Codes, Floats
 
+Bias = Floats | float | None
+
 class Costs:
     def __init__(
         self, table: Floats, rows: Codes | None = None, weights: Floats | None = None

@@ -30,6 +30,12 @@ cdef class Costs:
         cdef Py_ssize_t run, k, width = self.width
         cdef const double* row
         cdef double weight
+        if self.rows is None and self.weights is None:  # one long loop for each column
+            for k in range(width):
+                weight = scale * self.table[0, k]
+                for run in range(n // width):
+                    scores[run * width + k] += weight
+            return
         for run in range(first // width, (first + n) // width):
             row = self.row(run)
             weight = scale if self.weights is None else scale * self.weights[run]
@@ -49,9 +55,18 @@ cdef class Costs:
 
 
 cdef class PartsOracle(Oracle):
-    def __init__(self, Search search not None, Py_ssize_t n_weights, truth):
-        """Take the scorer's number of weights, and a `Truth` or None."""
-        self.search, self.shared_offset = search, n_weights
+    def __init__(self, Search search not None, truth, Py_ssize_t n_weights, n_biases, bias):
+        """Take a `Truth` or None, and the scorer's numbers of weights and of biases.
+
+        `bias` is None for no biases, an array of fixed ones, or the feature value of learnt ones.
+        """
+        self.search, self.has_biases = search, bias is not None
+        if isinstance(bias, np.ndarray):
+            self.fixed_biases = bias.reshape(n_biases)
+        elif bias is not None:
+            self.bias_feature = bias
+        self.bias_offset = n_weights
+        self.shared_offset = n_weights = n_weights + n_biases * (self.bias_feature != 0)
         # The scratch has a number per part, then the search's scratch or two lists of parts.
         n_bytes = 8 * search.most_parts + max(search.scratch_bytes, 16 * (search.most_chosen + 1))
         codes = None if truth is None else 0 if truth.codes is None else truth.codes
@@ -84,6 +99,17 @@ cdef class PartsOracle(Oracle):
             for i in range(self.n_examples):
                 self.score(i, &w[0], &scores[self.search.part_starts[i]])
         return scores.base[:n_parts]
+
+    cdef void add_biases(
+        self, const double* w, Py_ssize_t first, Py_ssize_t n, double* scores
+    ) noexcept nogil:
+        cdef double scale = self.bias_feature or 1
+        cdef const double* biases = w + self.bias_offset
+        cdef Py_ssize_t k
+        if not self.bias_feature:
+            biases = &self.fixed_biases[0]
+        for k in range(n):
+            scores[k] += scale * biases[first + k]
 
     cdef void score(self, Py_ssize_t i, const double* w, double* scores) noexcept nogil:
         pass

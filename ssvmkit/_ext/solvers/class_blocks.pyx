@@ -12,7 +12,7 @@ from ssvmkit._ext.solvers.blocks cimport Blocks
 from ssvmkit._ext.runtime.label_simd cimport score_rows
 from ssvmkit._ext.rows cimport Matrix, add_outer_row, prefetch_rows
 from ssvmkit._ext.scorers.parts cimport PartsOracle
-from ssvmkit._ext.simd cimport prefetch_bytes
+from ssvmkit._ext.simd cimport dense_add, prefetch_bytes
 
 import numpy as np
 
@@ -31,20 +31,20 @@ cdef class ClassBlocks(Blocks):
     def __init__(self, PartsOracle oracle not None, Matrix X not None, masses, n_threads, seed):
         """Take an oracle whose code is one class, and whose costs are the losses themselves."""
         self.oracle, self.X = oracle, X
-        self.n_classes = oracle.n_weights // X.rows.n_columns
+        self.n_classes = oracle.search.most_parts
         super().__init__(oracle.n_weights, masses, n_threads, seed, 8 * self.n_classes)
         self.truths = oracle.true_codes.copy()
         self.alphas = alphas = np.zeros((self.n_examples, self.n_classes))
         alphas[np.arange(self.n_examples), oracle.true_codes] = masses
-        self.squares = X.squared_lengths()
+        self.squares = X.squared_lengths() + oracle.bias_feature**2
 
     def weights(self):
-        return np.reshape(self.w, (-1, self.n_classes)).T.flatten()
+        return self._transposed(self.w, self.X.rows.n_columns)
 
     def risk(self, point=None):
         self.at_origin = point is not None and not point.any()
         if point is not None and not self.at_origin:
-            point = np.reshape(point, (self.n_classes, -1)).T.ravel()
+            point = self._transposed(point, self.n_classes)
         return Blocks.risk(self, point)
 
     def expected_loss(self):
@@ -62,7 +62,7 @@ cdef class ClassBlocks(Blocks):
                 change[:] = 0
                 change[new] = self.masses[i] - self.alphas[i, old]
                 change[old] = -change[new]
-                add_outer_row(&self.X.rows, i, &change[0], self.n_classes, &self.w[0])
+                self._add_row(i, &change[0])
                 self.alphas[i, new] += self.alphas[i, old]
                 self.alphas[i, old] = 0
                 self.truths[i] = new
@@ -70,6 +70,20 @@ cdef class ClassBlocks(Blocks):
     def scale_multipliers(self, double factor):
         self.alphas = np.multiply(self.alphas, factor)
         self.loss_total *= factor
+
+    cdef object _transposed(self, w, Py_ssize_t n_rows):
+        cdef Py_ssize_t size = self.oracle.bias_offset
+        result = np.empty(len(w))
+        result[:size].reshape(-1, n_rows)[:] = np.reshape(w[:size], (n_rows, -1)).T
+        result[size:] = w[size:]
+        return result
+
+    cdef inline void _add_row(self, Py_ssize_t i, const double* scales) noexcept nogil:
+        """Add to each class's weights a multiple of the row."""
+        add_outer_row(&self.X.rows, i, scales, self.n_classes, &self.w[0])
+        cdef double feature = self.oracle.bias_feature
+        if feature:
+            dense_add(&self.w[self.oracle.bias_offset], feature, scales, self.n_classes)
 
     cdef double hinge(self, Py_ssize_t i, void* scratch) noexcept nogil:
         cdef const double* losses = self.oracle.costs.row(i)
@@ -106,7 +120,7 @@ cdef class ClassBlocks(Blocks):
             self.loss_total += move * losses[c]
         alpha[truth] = max(0.0, alpha[truth] - moved)
         change[truth] = moved
-        add_outer_row(&self.X.rows, i, change, self.n_classes, &self.w[0])
+        self._add_row(i, change)
         return gap
 
     cdef void prefetch(self, Py_ssize_t i) noexcept nogil:
@@ -116,6 +130,8 @@ cdef class ClassBlocks(Blocks):
     cdef double _score(self, Py_ssize_t i, const double* w, double* score) noexcept nogil:
         """Write each class's score, and return the best."""
         score_rows(&self.X.rows, i, 1, w, self.n_classes, score)
+        if self.oracle.has_biases:
+            self.oracle.add_biases(w, 0, self.n_classes, score)
         cdef const double* losses = self.oracle.costs.row(i)
         cdef double true_score = score[self.truths[i]], best = 0
         cdef int32_t c

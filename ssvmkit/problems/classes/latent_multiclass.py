@@ -13,10 +13,10 @@ from ssvmkit.problems.compiled import best_codes
 
 
 class LatentMulticlass(Multiclass):
-    """A piecewise linear classifier: class c scores `max_h w[c, h] . x`.
+    """A piecewise linear classifier: class c scores `max_h w[c, h] . x + b[c, h]`.
 
-    Here `w = coef_.reshape(n_classes, n_states, n_features)`, and the latent value is the state
-    h. CCCP starts from a k-means clustering of each class.
+    Here `w = coef_.reshape(n_classes, n_states, n_features)`, b is `intercept_` in the same
+    order, and the latent value is the state h. CCCP starts from a k-means clustering of each class.
 
     Args:
         n_states: The number of hidden states of each class.
@@ -24,6 +24,7 @@ class LatentMulticlass(Multiclass):
         loss: As for `Multiclass`.
         labels: As for `Multiclass`.
         class_weight: As for `Multiclass`.
+        fit_intercept: Whether each state has a bias, which is regularised like any weight.
     """
 
     has_latents = True
@@ -36,8 +37,15 @@ class LatentMulticlass(Multiclass):
         loss: Loss | None = None,
         labels: ArrayLike | None = None,
         class_weight: Any = None,
+        fit_intercept: bool = True,
     ) -> None:
-        super().__init__(cost_matrix, loss=loss, labels=labels, class_weight=class_weight)
+        super().__init__(
+            cost_matrix,
+            loss=loss,
+            labels=labels,
+            class_weight=class_weight,
+            fit_intercept=fit_intercept,
+        )
         self.n_states = n_states
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:

@@ -27,17 +27,18 @@ from ssvmkit._utils.validation import (
 )
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.labels import CostMatrix
-from ssvmkit.problems.compiled import CompiledProblem, best_codes
-from ssvmkit.problems.inputs.rows import as_row, check_rows, total_variance
+from ssvmkit.problems.classes.base import RowProblem
+from ssvmkit.problems.compiled import best_codes
+from ssvmkit.problems.inputs.rows import check_rows, total_variance
 from ssvmkit.problems.label_costs import LabelCosts, states_of
 from ssvmkit.structures.classes import Classes
 
 
-class Multiclass(CompiledProblem):
+class Multiclass(RowProblem):
     """The multiclass SVM of Crammer and Singer (2001), with optional costs.
 
     An example is a row of a dense or sparse X, and any hashable label. Class c scores
-    `w[c] . x`, where `w = coef_.reshape(n_classes, n_features)`. No bias is added.
+    `w[c] . x + intercept_[c]`, where `w = coef_.reshape(n_classes, n_features)`.
 
     Args:
         cost_matrix: Short for `loss=losses.CostMatrix(cost_matrix, labels)`.
@@ -46,6 +47,7 @@ class Multiclass(CompiledProblem):
         labels: The labels of the rows and columns of `cost_matrix`. By default they are a
             table's own, or the sorted training labels; name them if a training fold may lack one.
         class_weight: None, `"balanced"` or `{label: weight}`. It multiplies the sample weights.
+        fit_intercept: Whether each class has a bias, which is regularised like any weight.
 
     Attributes:
         classes_: The training labels.
@@ -61,11 +63,13 @@ class Multiclass(CompiledProblem):
         loss: Loss | None = None,
         labels: ArrayLike | None = None,
         class_weight: Any = None,
+        fit_intercept: bool = True,
     ) -> None:
         self.cost_matrix = cost_matrix
         self.label_loss = loss
         self.labels = labels
         self.class_weight = class_weight
+        self.fit_intercept = fit_intercept
 
     def update_tags(self, tags: Tags) -> None:
         tag_classifier(tags)
@@ -85,9 +89,6 @@ class Multiclass(CompiledProblem):
         y = as_labels(y)
         check_same_count(X, y)
         return y
-
-    def as_batch(self, x: Any) -> Any:
-        return as_row(x)
 
     def initialize(self, X: Any, y: Any) -> None:
         X = check_rows(X)
@@ -126,7 +127,8 @@ class Multiclass(CompiledProblem):
             labels = self._known_classes(y)
             costs = self.label_costs_.compiled(labels, state_labels)
             truth = Truth(labels * self._n_states(), costs, states_of(labels, state_labels))
-        return ClassScorer(ClassSearch(np.full(X.shape[0], len(state_labels))), truth, Matrix(X))
+        search = ClassSearch(np.full(X.shape[0], len(state_labels)))
+        return ClassScorer(search, truth, self._bias, Matrix(X))
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return self._known_classes(as_labels([y]))
@@ -154,6 +156,10 @@ class Multiclass(CompiledProblem):
         losses = self.label_costs_.paired(y, self.predict(w, X, n_threads))
         return -float(np.average(losses, weights=sample_weight))
 
+    def constant_score(self, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        loss = self.label_costs_.least_constant(y, sample_weight, self.classes_)
+        return -loss / sample_weight.sum()
+
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         predicted = self._best_codes(w, X, n_threads) // self._n_states()
         return bool((predicted == predicted[0]).all())
@@ -170,7 +176,8 @@ class Multiclass(CompiledProblem):
             return self.label_loss
         if self.label_loss is not None:
             raise ValueError("give either cost_matrix or loss, and not both")
-        shape, labels = as_floats("cost_matrix", self.cost_matrix).shape, self.labels
+        shape = as_floats("cost_matrix", self.cost_matrix).shape
+        labels: Any = self.labels
         if labels is None:
             labels = getattr(self.cost_matrix, "columns", getattr(self, "classes_", None))
         if labels is not None and shape != (len(labels), len(labels)):
@@ -179,6 +186,9 @@ class Multiclass(CompiledProblem):
                 f"shape {shape}. If y lacks some of its labels, name them all in `labels`"
             )
         return CostMatrix(self.cost_matrix, labels)
+
+    def _bias_shape(self) -> tuple[int, ...]:
+        return (len(self.classes_) * self._n_states(),)
 
     def _n_states(self) -> int:
         return 1

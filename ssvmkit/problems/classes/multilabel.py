@@ -1,6 +1,6 @@
 """Classification in which an example has any subset of the labels."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from ssvmkit._ext.rows import Matrix
 from ssvmkit._ext.scorers.classes import ClassScorer
 from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.edges import as_edges, check_edges
+from ssvmkit._utils.scaling import Scaling
 from ssvmkit._utils.validation import (
     Codes,
     Floats,
@@ -26,16 +27,16 @@ from ssvmkit._utils.validation import (
     require_memory,
 )
 from ssvmkit.losses.subsets import Hamming
-from ssvmkit.problems.compiled import CompiledProblem, best_codes
-from ssvmkit.problems.inputs.rows import as_row, check_rows, total_variance
+from ssvmkit.problems.classes.base import RowProblem
+from ssvmkit.problems.compiled import best_codes
+from ssvmkit.problems.inputs.rows import check_rows, total_variance
 
-# A column is outsized if its values are this many times those of nine columns in ten.
-OUTSIZED = 3
-# Training on such data slows down as C rises.
-MAX_C_RAISE = 30
+# A label with fewer examples than this needs a larger C before it is ever predicted.
+ENOUGH_EXAMPLES = 500
+MOST_BOOST = 10
 
 
-class Multilabel(CompiledProblem):
+class Multilabel(RowProblem):
     """Multi-label classification, with a weight for pairs of labels (Finley and Joachims, 2008).
 
     An example is a row of a dense or sparse X, and a row of 0 and 1 in y. The score is
@@ -88,9 +89,6 @@ class Multilabel(CompiledProblem):
         check_same_count(X, y)
         return y
 
-    def as_batch(self, x: Any) -> Any:
-        return as_row(x)
-
     def initialize(self, X: Any, y: Any) -> None:
         self.forget()
         X = self.check_inputs(X)
@@ -112,16 +110,12 @@ class Multilabel(CompiledProblem):
         require_memory(n_bytes, "A weight per label and feature", "use fewer features or labels")
 
     def auto_C(self, X: Any, y: Any, sample_weight: Floats) -> float:
-        """Return 1 over the total variance of the features, with outsized columns scaled down.
-
-        A few columns in large units would otherwise make C too small to learn from the rest.
-        """
-        variance = total_variance(X, sample_weight) or 1.0
-        damping = _column_damping(X, sample_weight)
-        if (damping == 1).all():
-            return 1 / variance
-        damped = X @ sparse.diags_array(damping) if sparse.issparse(X) else X * damping
-        return 1 / max(total_variance(damped, sample_weight), variance / MAX_C_RAISE)
+        """Return 1 over the total variance of the features, or more if the labels are rare."""
+        positives = sample_weight @ y
+        rare = np.minimum(positives, sample_weight.sum() - positives)
+        usual_count = rare @ rare / rare.sum() if rare.any() else np.inf
+        boost = min(1 + ENOUGH_EXAMPLES / usual_count, MOST_BOOST)
+        return float(boost / (total_variance(X, sample_weight) or 1.0))
 
     def oracle(self, X: Any, y: Any = None) -> ClassScorer:
         search = SubsetSearch(np.full(X.shape[0], self.n_labels_), self.edges_, self.constant_)
@@ -129,7 +123,7 @@ class Multilabel(CompiledProblem):
         if y is not None:
             codes = y.astype(np.int32, order="C").ravel()
             truth = Truth(codes, Costs(Hamming.prices.costs(np.array([[0], [1]])), codes))
-        return ClassScorer(search, truth, Matrix(X), self.constant_ * self.fit_intercept)
+        return ClassScorer(search, truth, self._bias, Matrix(X))
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return _as_indicators([y], self.n_labels_)[0].astype(np.int32)
@@ -149,9 +143,31 @@ class Multilabel(CompiledProblem):
         losses = Hamming().paired(y, self.predict(w, X, n_threads))
         return -float(np.average(losses, weights=sample_weight))
 
+    def constant_score(self, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        shares = np.average(y, axis=0, weights=sample_weight)
+        return -float(np.minimum(shares, 1 - shares).sum())
+
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         predicted = self.predict(w, X, n_threads)
         return bool((predicted == predicted[0]).all() and (y != y[0]).any())
+
+    @property
+    def bias_feature_(self) -> float | None:  # type: ignore[override]
+        """The intercepts are always among the weights."""
+        return self.constant_ if self.fit_intercept else None
+
+    def _learner(self, scaling: Scaling, sample: Any, weights: Floats) -> Self:
+        if not scaling.is_identity:
+            self.constant_ = self._choose_constant(sample)
+        return self
+
+    def _bias_shape(self) -> tuple[int, ...]:
+        return (self.n_labels_,)
+
+    def _biases(self, w: Floats) -> Floats:
+        if not self.fit_intercept:
+            return super()._biases(w)
+        return self.constant_ * w[self.n_labels_ * self.n_features_in_ :][: self.n_labels_]
 
     def _choose_constant(self, X: Any) -> float:
         if not is_auto(self.constant):
@@ -197,22 +213,6 @@ def _as_indicators(y: Any, n_labels: int | None) -> NDArray[Any]:
         i, j = np.argwhere(bad)[0]
         raise ValueError(f"example {i}: {expected}, but label {j} is {y[i, j]}. {advice}")
     return y
-
-
-def _column_damping(X: Any, sample_weight: Floats) -> Floats:
-    """Return the factor, at most 1, that makes each column no longer outsized."""
-    if sparse.issparse(X):
-        entries = np.repeat(sample_weight, np.diff(X.indptr))
-        columns, values = X.indices, X.data
-        totals = np.bincount(columns, entries * np.abs(values), X.shape[1])
-        counts = np.bincount(columns, entries * (values != 0), X.shape[1])
-    else:
-        totals, counts = sample_weight @ np.abs(X), sample_weight @ (X != 0)
-    damping, used = np.ones(X.shape[1]), totals > 0
-    if used.any():
-        sizes = totals[used] / counts[used]
-        damping[used] = np.minimum(1, OUTSIZED * np.quantile(sizes, 0.9) / sizes)
-    return damping
 
 
 def _chow_liu_tree(y: NDArray[Any]) -> NDArray[np.integer]:

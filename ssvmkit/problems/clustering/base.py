@@ -1,5 +1,6 @@
 """What the two clustering problems share."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from ssvmkit._ext.argmax.pairs import PairSearch
 from ssvmkit._ext.argmax.search import starts_of
+from ssvmkit._ext.rows import Matrix
 from ssvmkit._ext.scorers.part_rows import RowScorer
 from ssvmkit._ext.scorers.parts import Costs, Truth
 from ssvmkit._utils.partitions import agreement, as_clusters
@@ -16,17 +18,18 @@ from ssvmkit._utils.validation import (
     as_examples,
     check_positive,
     check_same_count,
-    check_scale,
     object_array,
 )
 from ssvmkit.losses.prices import Prices
 from ssvmkit.problems.clustering.pairs import PairStack
-from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.columns import ColumnProblem
+from ssvmkit.problems.inputs.rows import mean_square
 
 
-class PairProblem(CompiledProblem):
+class PairProblem(ColumnProblem):
     """Clustering from features on pairs of items. An output has one cluster id per item."""
 
+    best_score = 1.0
     kernel: type[PairSearch]
 
     def __init__(self, wrong_link_cost: float = 1.0) -> None:
@@ -60,7 +63,7 @@ class PairProblem(CompiledProblem):
         # The true clusters split each kind of pair in two parts: a wrong link, and a right one.
         costs = Costs(self._prices().costs(np.array([[0, 1]])))
         truth = None if y is None else self._truth(y, costs)
-        return RowScorer(search, truth, rows, starts_of(n_kinds), doubled=y is not None)
+        return RowScorer(search, truth, self._bias, rows, starts_of(n_kinds), doubled=y is not None)
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         return False
@@ -68,11 +71,11 @@ class PairProblem(CompiledProblem):
     def decision_function(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
         """Return the score of each pair, in the order of each example's feature rows."""
         ends = np.cumsum([matrix.shape[0] for matrix in X.matrices])
-        return object_array(np.split(X.scores(w, n_threads), ends[:-1]))
+        return object_array(np.split(self._scores(w, X, n_threads), ends[:-1]))
 
     def predict(self, w: Floats, X: PairStack, n_threads: int) -> NDArray[Any]:
         search = self._search(X)
-        codes = search.best_codes(X.scores(w, n_threads), n_threads)
+        codes = search.best_codes(self._scores(w, X, n_threads), n_threads)
         # The code of either problem begins with the clusters.
         spans = zip(starts_of(search.code_sizes).tolist(), X.n_items, strict=False)
         return object_array(codes[start : start + n].astype(np.intp) for start, n in spans)
@@ -81,6 +84,22 @@ class PairProblem(CompiledProblem):
         """Return the CoNLL mean: the mean F1 of MUC, B-cubed and CEAF-e over all the examples."""
         predicted = [as_clusters(ids, "a prediction") for ids in self.predict(w, X, n_threads)]
         return agreement(y, predicted, sample_weight)["conll"]
+
+    def constant_score(self, X: PairStack, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        alone = [np.arange(n, dtype=np.int32) for n in X.n_items]
+        return agreement(y, alone, sample_weight)["conll"]
+
+    def _scores(self, w: Floats, X: PairStack, n_threads: int) -> Floats:
+        scores = X.scores(w, n_threads)
+        return scores if self.intercept_ is None else np.add(scores, self.intercept_, out=scores)
+
+    def _feature_rows(self, X: PairStack, sample_weight: Floats) -> tuple[Any, Floats]:
+        return X.distinct.matrix, _row_weights(X, sample_weight)
+
+    def _with_rows(self, X: PairStack, matrix: Any) -> PairStack:
+        other = copy.copy(X)
+        other.distinct = X.distinct._replace(matrix=matrix, rows=Matrix(matrix))
+        return other
 
     def _prices(self) -> Prices:
         return Prices(missed=1.0, spurious=check_positive("wrong_link_cost", self.wrong_link_cost))
@@ -106,18 +125,11 @@ def unit_C(X: PairStack, n_parts: list[int], sample_weight: Floats) -> float:
 
     So the model does not depend on the features' scale, and more data is regularised less.
     """
-    return float((sample_weight @ n_parts or 1) ** -0.5) / _mean_square_norm(X, sample_weight)
+    size = mean_square(X.distinct.matrix, _row_weights(X, sample_weight)) or 1.0
+    return float((sample_weight @ n_parts or 1) ** -0.5) / size
 
 
-def _mean_square_norm(X: PairStack, sample_weight: Floats) -> float:
-    """Return the weighted mean of |row|^2 over all pairs, or 1 if that is 0."""
-    matrix, rows, sizes, all_kinds = X.distinct
-    counts = np.concatenate(
-        [
-            weight * np.bincount(kinds, minlength=size)
-            for weight, kinds, size in zip(sample_weight, all_kinds, sizes, strict=True)
-        ]
-    )
-    total = counts @ rows.squared_lengths()
-    check_scale(matrix, total)
-    return float(total / counts.sum()) if total else 1.0
+def _row_weights(X: PairStack, sample_weight: Floats) -> Floats:
+    """Return the total weight of the pairs that have each distinct row."""
+    examples = zip(sample_weight, X.distinct.kinds, X.distinct.sizes, strict=True)
+    return np.concatenate([weight * np.bincount(kinds, None, n) for weight, kinds, n in examples])

@@ -33,6 +33,7 @@ class SpanningForest(PairProblem):
     """
 
     has_latents = True
+    default_solver = "cutting-plane"  # as in the paper, with cvxopt solving every QP
     kernel = ForestSearch
 
     def check_outputs(self, X: PairStack, y: Any) -> list[Codes]:

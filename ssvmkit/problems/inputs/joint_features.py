@@ -10,6 +10,12 @@ from ssvmkit._utils.sparse import as_csr
 from ssvmkit._utils.validation import Floats
 
 
+def checked_output(output: Any, example: int) -> tuple[Any, Any]:
+    if not isinstance(output, tuple) or len(output) != 2:
+        raise TypeError(f"example {example}: argmax must return a pair (y, h), got {output!r}")
+    return output
+
+
 def checked_loss(loss: Any, example: int) -> float:
     if not 0 <= (loss := float(loss)) < math.inf:
         raise ValueError(f"example {example}: the loss must be finite and at least 0, got {loss}")

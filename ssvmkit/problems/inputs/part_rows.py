@@ -1,7 +1,7 @@
 """Validation of an X in which each example has a row of features for each of its parts."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,15 @@ from ssvmkit._utils.validation import as_examples, require_memory
 from ssvmkit.problems.inputs.stacked import Stacked
 from ssvmkit.structures.base import Shape, Structure
 from ssvmkit.structures.order import Order
+
+
+class _Flat(NamedTuple):
+    """An example whose rows are part of a larger matrix."""
+
+    matrix: Any
+    start: int
+    end: int
+    shape: Shape
 
 
 class PartRows(Stacked):
@@ -30,11 +39,19 @@ class PartRows(Stacked):
             self.shapes.append(shape)
         super().__init__(matrices)
 
+    def with_matrix(self, matrix: Any) -> Self:
+        other = super().with_matrix(matrix)
+        spans = zip(self.starts[:-1], self.starts[1:], self.shapes, strict=True)
+        other.given = [_Flat(matrix, *span) for span in spans]
+        return other
+
     def __getitem__(self, i: int) -> Any:
         return self.given[i]
 
 
 def _flatten(x: Any, structure: Structure) -> tuple[Any, Shape]:
+    if isinstance(x, _Flat):
+        return x.matrix[x.start : x.end], x.shape
     x = x if sparse.issparse(x) else np.asanyarray(x)
     if x.ndim < 2:
         raise ValueError(f"x must have a row of features for each part, got shape {x.shape}")

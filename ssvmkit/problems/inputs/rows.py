@@ -7,7 +7,8 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ssvmkit._ext.rows import Matrix
-from ssvmkit._utils.validation import as_table, check_scale, first_row_not_finite
+from ssvmkit._utils.column_sizes import medians, shifted
+from ssvmkit._utils.validation import Floats, as_table, check_scale, first_row_not_finite
 
 
 def check_rows(X: Any, n_features: int | None = None, owner: str = "the model") -> Any:
@@ -36,11 +37,20 @@ def as_row(x: Any) -> Any:
     return x.reshape(1, -1) if sparse.issparse(x) else np.atleast_2d(x)
 
 
-def total_variance(X: Any, sample_weight: np.ndarray) -> float:
+def mean_square(X: Any, sample_weight: Floats) -> float:
+    """Return the weighted mean squared length of the checked rows."""
+    result = float(sample_weight @ Matrix(X).squared_lengths() / (sample_weight.sum() or 1))
+    check_scale(X, result)
+    return result
+
+
+def total_variance(X: Any, sample_weight: Floats) -> float:
     """Return the weighted mean squared distance of the checked rows from their mean."""
     shares = sample_weight / sample_weight.sum()
-    mean, mean_square = shares @ X, shares @ Matrix(X).squared_lengths()
-    check_scale(X, mean_square)
-    variance = mean_square - mean @ mean
-    # Equal rows leave only rounding error, and their length is then the only scale there is.
-    return float(variance if variance > 1e-12 * mean_square else mean_square)
+    length = mean_square(X, sample_weight)
+    variance = length - np.sum((shares @ X) ** 2)
+    if variance < 1e-6 * length:  # Far from 0, that difference is mostly rounding error.
+        X = shifted(X, medians(X, sample_weight))
+        variance = mean_square(X, sample_weight) - np.sum((shares @ X) ** 2)
+    # If the rows are all equal, their length is the only scale there is.
+    return float(variance if variance > 0 else length)

@@ -1,9 +1,10 @@
 """Validation of numeric features, and their layout as one matrix for the kernels."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -54,6 +55,12 @@ class Stacked:
     @functools.cached_property
     def rows(self) -> Matrix:
         return Matrix(self.matrix)
+
+    def with_matrix(self, matrix: Any) -> Self:
+        """Return the same examples with other values. `[i]` still gives them as they came."""
+        other = copy.copy(self)
+        other.matrix, other.rows = matrix, Matrix(matrix)
+        return other
 
     def __len__(self) -> int:
         return len(self.examples)

@@ -13,7 +13,8 @@ from ssvmkit._ext.scorers.nodes import NodeScorer
 from ssvmkit._ext.scorers.parts import Truth
 from ssvmkit._utils.labels import UNKNOWN, encode_labels, find_classes, weigh_classes
 from ssvmkit._utils.validation import Codes, Floats, Ints, object_array, require_memory
-from ssvmkit.problems.compiled import CompiledProblem, best_codes
+from ssvmkit.problems.columns import ColumnProblem
+from ssvmkit.problems.compiled import best_codes
 from ssvmkit.problems.inputs.rows import total_variance
 from ssvmkit.problems.inputs.stacked import Stacked
 from ssvmkit.problems.label_costs import LabelCosts, states_of
@@ -24,7 +25,7 @@ SPARSE_SHARE = 0.4
 MIN_COMPRESSED = 200  # rows
 
 
-class Labelling(CompiledProblem):
+class Labelling(ColumnProblem):
     """The base of `Chain` and `Graph`, whose checked inputs are `Stacked` rows of nodes.
 
     The kernels give each node a state. Without hidden states, a state is a label's index.
@@ -37,6 +38,8 @@ class Labelling(CompiledProblem):
     """
 
     attribute_names: ClassVar = {"loss": "label_loss"}
+    _has_unit_features = True
+    _has_ends = False
     class_weight: Any
     label_loss: Any
 
@@ -54,7 +57,7 @@ class Labelling(CompiledProblem):
         self.class_weight_ = self._weigh_classes(codes, y.weights)
         self.n_features_in_ = X.n_features
         self.predicts_table_ = y.is_table
-        self._learn_shape(X)
+        self._learn_outputs(X, y)
         self._lay_out()
         n_states = len(self.state_labels_)
         require_memory(
@@ -72,8 +75,8 @@ class Labelling(CompiledProblem):
 
     def oracle(self, X: Any, y: NodeLabels | None = None) -> NodeScorer:
         truth = None if y is None else self._truth(y)
-        rows = node_rows(X, y is not None)
-        return NodeScorer(self._search(X), truth, rows, len(self.state_labels_))
+        rows, n_states = node_rows(X, y is not None), len(self.state_labels_)
+        return NodeScorer(self._search(X, y), truth, self._bias, rows, n_states, self._has_ends)
 
     def auto_C(self, X: Stacked, y: NodeLabels, sample_weight: Floats) -> float:
         """Return 2 over the total variance of the nodes' features."""
@@ -111,13 +114,22 @@ class Labelling(CompiledProblem):
         weights = self._weights(y) * np.repeat(sample_weight, X.sizes)
         return -float(weights @ self.label_costs_.paired(y.labels, predicted) / sample_weight.sum())
 
+    def constant_score(
+        self, X: Stacked, y: NodeLabels, sample_weight: Floats, n_threads: int
+    ) -> float:
+        weights = self._weights(y) * np.repeat(sample_weight, X.sizes)
+        loss = self.label_costs_.least_constant(y.labels, weights, self.classes_)
+        return -loss / sample_weight.sum()
+
     def is_trivial(self, w: Floats, X: Stacked, y: NodeLabels, n_threads: int) -> bool:
         return len(self.classes_) > 1 and np.ptp(self._best_labels(w, X, n_threads)) == 0
 
     def node_weights(self, w: Floats) -> Floats:
         """Return the weights of the nodes' features, as a (states, features) table."""
-        n_states = len(self.state_labels_)
-        return w[: self.n_features_in_ * n_states].reshape(-1, n_states).T
+        return self._table(w).T
+
+    def _bias_shape(self) -> tuple[int, ...]:
+        return (3, len(self.state_labels_)) if self._has_ends else (len(self.state_labels_),)
 
     def _checked_weights(self, w: Any) -> Floats:
         w = np.ascontiguousarray(w, dtype=np.float64)
@@ -132,11 +144,11 @@ class Labelling(CompiledProblem):
     def _states_per_label(self) -> Any:
         return 1
 
-    def _search(self, X: Any) -> Search:
+    def _search(self, X: Any, y: NodeLabels | None = None) -> Search:
         raise NotImplementedError
 
-    def _learn_shape(self, X: Any) -> None:
-        """Learn what the pairs of nodes need from the training inputs."""
+    def _learn_outputs(self, X: Any, y: NodeLabels) -> None:
+        """Learn what the pairs of nodes need from the training data."""
 
     def _lay_out_pairs(self) -> int:
         """Return the number of weights on pairs of states."""

@@ -1,5 +1,6 @@
 """Labelling the nodes of any graph."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvmkit._ext.argmax.graph import GraphSearch
+from ssvmkit._utils.scaling import fit_scaling
 from ssvmkit._utils.validation import Floats, Ints, check_integer, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.problems.inputs.stacked import stack_examples
 from ssvmkit.problems.labelling.base import Labelling
+from ssvmkit.problems.labelling.node_labels import NodeLabels
 from ssvmkit.problems.labelling.stacked_graphs import Graphs
 from ssvmkit.structures.graph import MAX_SWEEPS
 
@@ -22,9 +25,9 @@ class Graph(Labelling):
     dense or sparse, a row per node or edge; `edges` is an (n_edges, 2) array of node indices.
     One y has a label of any hashable kind per node, and may be `WeightedLabels`. The score is
 
-        sum_v node[y_v] . x_v + sum_(u, v) sum_f x_uv[f] pair[f, y_u, y_v]
+        sum_v (node[y_v] . x_v + intercept_[y_v]) + sum_(u, v) sum_f x_uv[f] pair[f, y_u, y_v]
 
-    where an edge without features has the one feature 1. No bias is added.
+    where an edge without features has the one feature 1.
 
     The argmax is exact on trees and forests. On loops it is TRW-S (Kolmogorov, 2006) followed by
     local search, which can miss the best labelling: `gap_is_certified_` is then False.
@@ -36,6 +39,7 @@ class Graph(Labelling):
             a dict from label to weight.
         loss: Any loss between two labels that is never negative, and 0 for the right one. It
             is summed over the nodes. By default each wrong one costs 1.
+        fit_intercept: Whether each label has a bias, which is regularised like any weight.
         max_sweeps: The most rounds of message passing in one argmax on loops.
 
     Attributes:
@@ -49,11 +53,13 @@ class Graph(Labelling):
         *,
         class_weight: Any = None,
         loss: Loss | None = None,
+        fit_intercept: bool = True,
         max_sweeps: int = MAX_SWEEPS,
     ) -> None:
         self.directed = directed
         self.class_weight = class_weight
         self.label_loss = loss
+        self.fit_intercept = fit_intercept
         self.max_sweeps = max_sweeps
 
     @property
@@ -74,7 +80,7 @@ class Graph(Labelling):
         """Return the edges' weights, as an (edge features, first state, second state) table."""
         return w[self.n_features_in_ * len(self.state_labels_) :][self.slots_]
 
-    def _search(self, X: Graphs) -> GraphSearch:
+    def _search(self, X: Graphs, y: NodeLabels | None = None) -> GraphSearch:
         search = GraphSearch(
             X.layout, X.edges, X.edge_starts, X.edge_rows, self.slots_, self._max_sweeps()
         )
@@ -82,10 +88,19 @@ class Graph(Labelling):
         require_memory(search.scratch_bytes, work, "split it, or use no edge features")
         return search
 
+    def _scale_others(self, X: Graphs, weights: Floats) -> tuple[Any, Floats] | None:
+        if X.edge_features is None:
+            return None
+        edge_weights = np.repeat(weights, np.diff(X.edge_starts))
+        scaling = fit_scaling(X.edge_features, edge_weights, "never", near_one=True)
+        factors = np.empty(self.slots_.max() + 1)
+        factors[self.slots_] = scaling.factor[:, None, None]
+        return functools.partial(Graphs.with_scaled_edges, scaling=scaling), factors
+
     def _max_sweeps(self) -> int:
         return check_integer("max_sweeps", self.max_sweeps, high=2**31)
 
-    def _learn_shape(self, X: Graphs) -> None:
+    def _learn_outputs(self, X: Graphs, y: NodeLabels) -> None:
         self.n_edge_features_: int = X.n_edge_features
         self.has_loops_ = X.layout.has_loops
 

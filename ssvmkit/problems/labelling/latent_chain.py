@@ -1,6 +1,6 @@
 """Sequence labelling with hidden states."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ssvmkit.losses.base import Loss
@@ -20,6 +20,8 @@ class LatentChain(HiddenStates, Chain):
             which a missing label has 1.
         class_weight: As for `Chain`.
         loss: As for `Chain`.
+        fit_intercept: As for `Chain`.
+        allowed_steps: As for `Chain`.
     """
 
     def __init__(
@@ -28,6 +30,10 @@ class LatentChain(HiddenStates, Chain):
         *,
         class_weight: Any = None,
         loss: Loss | None = None,
+        fit_intercept: bool = True,
+        allowed_steps: str | Iterable[tuple[Any, Any]] | None = "auto",
     ) -> None:
-        super().__init__(class_weight, loss=loss)
+        super().__init__(
+            class_weight, loss=loss, fit_intercept=fit_intercept, allowed_steps=allowed_steps
+        )
         self.n_states = n_states

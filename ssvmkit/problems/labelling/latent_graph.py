@@ -21,6 +21,7 @@ class LatentGraph(HiddenStates, Graph):
         directed: As for `Graph`.
         class_weight: As for `Graph`.
         loss: As for `Graph`.
+        fit_intercept: As for `Graph`.
         max_sweeps: As for `Graph`.
     """
 
@@ -31,7 +32,14 @@ class LatentGraph(HiddenStates, Graph):
         directed: bool | Sequence[bool] = True,
         class_weight: Any = None,
         loss: Loss | None = None,
+        fit_intercept: bool = True,
         max_sweeps: int = MAX_SWEEPS,
     ) -> None:
-        super().__init__(directed, class_weight=class_weight, loss=loss, max_sweeps=max_sweeps)
+        super().__init__(
+            directed,
+            class_weight=class_weight,
+            loss=loss,
+            fit_intercept=fit_intercept,
+            max_sweeps=max_sweeps,
+        )
         self.n_states = n_states

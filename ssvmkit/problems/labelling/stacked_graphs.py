@@ -1,7 +1,8 @@
 """Validation of graphs, and their layout end to end for the kernels."""
 
+import copy
 import functools
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from scipy import sparse
 from ssvmkit._ext.argmax.layout import Layout
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._utils.edges import as_edges, check_edges, first_bad_edge
+from ssvmkit._utils.scaling import Scaling
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import as_examples
 from ssvmkit.problems.inputs.stacked import Stacked
@@ -52,6 +54,13 @@ class Graphs(Stacked):
         if self.edge_features is None:
             return Matrix(one_hot(np.zeros(len(self.edges), dtype=np.int32), 1))
         return Matrix(sparse.csr_array(self.edge_features))
+
+    def with_scaled_edges(self, scaling: Scaling) -> Self:
+        if scaling.is_identity:
+            return self
+        other = copy.copy(self)
+        other.edge_rows = Matrix(sparse.csr_array(scaling.transform(self.edge_features)))
+        return other
 
     def __getitem__(self, i: int) -> Any:
         return self.graphs[i]

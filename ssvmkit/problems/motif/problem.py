@@ -60,6 +60,7 @@ class Motif(CompiledProblem):
     """
 
     has_latents = True
+    default_solver = "cutting-plane"
 
     def __init__(
         self,

@@ -9,17 +9,15 @@ from scipy import sparse
 from ssvmkit._ext.scorers.row_scores import row_scores
 from ssvmkit._utils.rankings import Rankings, as_rankings, check_sizes, ratio
 from ssvmkit._utils.validation import Floats, check_scale
-from ssvmkit.problems.compiled import CompiledProblem
+from ssvmkit.problems.columns import ColumnProblem
 from ssvmkit.problems.inputs.stacked import Stacked, stack_examples
 
 
-class RankingProblem(CompiledProblem):
+class RankingProblem(ColumnProblem):
     """One x is (documents, features), dense or CSR. One y is a grade per document.
 
     A prediction is a ranking too: the documents' scores.
     """
-
-    n_features_in_: int
 
     def check_inputs(self, X: Any) -> Stacked:
         return stack_examples(X, getattr(self, "n_features_in_", None))
@@ -44,6 +42,9 @@ class RankingProblem(CompiledProblem):
         if y_true is None:
             y = self.rank(np.ascontiguousarray(w, dtype=np.float64), self.check_inputs([x]), 1)[0]
         return y, h
+
+    def _needs_biases(self, is_centred: bool) -> bool:
+        return False  # Only the differences between a query's scores matter.
 
     def rank(self, w: Floats, X: Stacked, n_threads: int) -> Rankings:
         """Score the documents of checked queries."""

@@ -44,6 +44,7 @@ class PrecisionAtK(RankingProblem):
     """
 
     has_latents = True
+    default_solver = "cutting-plane"  # as in the paper, with cvxopt solving every QP
 
     def __init__(self, k: int = 5, init: str = "classifier") -> None:
         self.k = k
@@ -82,7 +83,7 @@ class PrecisionAtK(RankingProblem):
             # The top k fit the truth if they have as many relevant documents as they can.
             truth = Truth(None, Costs(costs, relevant), preferences=Costs(values, relevant))
         means = ratio(1.0, search.code_sizes.astype(np.float64))
-        return RowScorer(search, truth, X.rows, X.starts, scales=means)
+        return RowScorer(search, truth, None, X.rows, X.starts, scales=means)
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
         return self._checked_top(self.check_outputs(self.check_inputs([x]), [y])[0], h)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ssvmkit._utils.validation import Floats
+from ssvmkit._utils.validation import Floats, TooLargeError
 from ssvmkit.svm.solvers.base import Progress
 from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
 from ssvmkit.svm.solvers.frank_wolfe import FrankWolfe
@@ -27,7 +27,9 @@ class Alternating:
         self, risk: Risk, C: float, rng: np.random.Generator, pass_cost: float, qp_cost: float
     ) -> None:
         self.frank_wolfe = FrankWolfe(risk, C, rng)
-        self.cutting_plane = CuttingPlane(risk, C, warm=True)
+        # Its dense cuts can take much memory, and most fits end before its first turn.
+        self.cutting_plane: CuttingPlane | None = None
+        self.risk = risk
         self.pass_cost, self.turn_cost = pass_cost, TURN * (pass_cost + qp_cost)
 
     def iterate(self, w: Floats, tol: float) -> Iterator[Progress]:
@@ -38,17 +40,27 @@ class Alternating:
             before = best
             for latest in self._frank_wolfe_turn(steps):
                 yield (best := _best_of(best, latest))
-            cuts = cuts or self.cutting_plane.iterate(best.w, tol)
+            cuts = cuts or self._cuts_from(best.w, tol)
             for latest in itertools.islice(cuts, TURN):
                 yield (best := _best_of(best, latest))
 
     def shift_truth(self, change: Floats) -> None:
         self.frank_wolfe.shift_truth(change)
-        self.cutting_plane.shift_truth(change)
+        if self.cutting_plane is not None:
+            self.cutting_plane.shift_truth(change)
 
     def set_C(self, C: float) -> None:
         self.frank_wolfe.set_C(C)
-        self.cutting_plane.set_C(C)
+        if self.cutting_plane is not None:
+            self.cutting_plane.set_C(C)
+
+    def _cuts_from(self, w: Floats, tol: float) -> Iterator[Progress]:
+        if self.cutting_plane is None:
+            try:
+                self.cutting_plane = CuttingPlane(self.risk, self.frank_wolfe.C, warm=True)
+            except TooLargeError:  # Frank-Wolfe goes on alone.
+                return iter(())
+        return self.cutting_plane.iterate(w, tol)
 
     def _frank_wolfe_turn(self, steps: Iterator[Progress]) -> Iterator[Progress]:
         blocks = self.frank_wolfe.dual.blocks

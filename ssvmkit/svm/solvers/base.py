@@ -26,7 +26,7 @@ class Progress(NamedTuple):
 
     def is_enough(self, tol: float) -> bool:
         """With a small C even w = 0 is within `tol`, but it predicts nothing: step away first."""
-        return self.gap <= tol and bool(self.w.any())
+        return self.gap == 0 or (self.gap <= tol and bool(self.w.any()))
 
 
 class Solver(Protocol):

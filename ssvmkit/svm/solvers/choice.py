@@ -9,26 +9,23 @@ from ssvmkit.svm.solvers.cutting_plane import CuttingPlane
 from ssvmkit.svm.solvers.frank_wolfe import FrankWolfe
 from ssvmkit.svm.solvers.risk import Risk
 
-# Past this many weights, the cutting plane's dense cuts cost more than anything else.
-MANY_WEIGHTS = 100_000
 # Rough costs, in Frank-Wolfe's visits to one part of one example. They only share out the turns.
 VISITS_PER_CUT = 30
 MOST_CUTS = 500
+VISITS_PER_WEIGHT = 0.3  # of a dense cut
 
 
 def check_solver(name: str) -> None:
-    check_option("solver", name, ["auto", "cutting-plane", "frank-wolfe"])
+    check_option("solver", name, ["auto", "cutting-plane", "cutting-plane-smo", "frank-wolfe"])
 
 
 def make_solver(name: str, risk: Risk, C: float, rng: np.random.Generator) -> Solver:
-    if name == "cutting-plane":
-        return CuttingPlane(risk, C)
+    if name.startswith("cutting-plane"):
+        return CuttingPlane(risk, C, warm=name.endswith("smo"))
     if name == "frank-wolfe":
         return FrankWolfe(risk, C, rng)
     work = risk.workload()
     if risk.n_weights < work.frank_wolfe_weights:
         return CuttingPlane(risk, C, warm=True)
-    if risk.n_weights > MANY_WEIGHTS:
-        return FrankWolfe(risk, C, rng)
-    qp_cost = VISITS_PER_CUT * min(risk.n_weights, MOST_CUTS) / work.n_parts
-    return Alternating(risk, C, rng, work.visits_per_argmax, qp_cost)
+    qp_cost = VISITS_PER_CUT * min(risk.n_weights, MOST_CUTS) + VISITS_PER_WEIGHT * risk.n_weights
+    return Alternating(risk, C, rng, work.visits_per_argmax, qp_cost / work.n_parts)

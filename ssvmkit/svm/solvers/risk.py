@@ -1,6 +1,6 @@
 """The training set as the solvers see it: the weighted sum of its hinges."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class Risk(Protocol):
 
     def draw_latents(self, rng: np.random.Generator) -> None:
         """Give each example an `initial_latent`."""
+
+    def set_latents(self, latents: Any) -> None:
+        """Give example i the latent value `latents[i]`."""
 
     def workload(self) -> Workload:
         """Describe the work, for choosing a solver."""

@@ -2,19 +2,34 @@
 
 import json
 
+import numpy as np
 import pytest
+from sklearn.base import clone
 
-from ssvmkit import SELF, load, losses, problems
+from ssvmkit import SELF, load, losses, problems, save
 from tests.saving.compare import approximately
 from tests.saving.samples import FOLDER, SAMPLES, answers
 
 FILES = sorted(FOLDER.glob("*.ssvm"))
+EVERY_VERSION = sorted(FOLDER.parent.glob("version*/*.ssvm"))
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", EVERY_VERSION, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_file_gives_the_answers_that_its_model_gave(path):
     expected = json.loads(path.with_suffix(".json").read_text())
     assert answers(load(path), path.stem) == approximately(expected)
+
+
+@pytest.mark.parametrize("path", FOLDER.parent.glob("version1/svm-*.ssvm"), ids=lambda p: p.stem)
+@pytest.mark.filterwarnings("ignore:the model does no better")
+def test_an_svm_of_version_1_is_refitted_to_its_own_objective_and_saved_again(path, tmp_path):
+    model = load(path)
+    save(model, tmp_path / "again")
+    assert answers(load(tmp_path / "again"), path.stem) == answers(model, path.stem)
+    refitted = clone(model).fit(*SAMPLES[path.stem][1:])
+    assert np.array_equal(refitted.intercept_ == 0, model.intercept_ == 0)
+    if not model.problem.has_latents:
+        assert refitted.objective_ == pytest.approx(model.objective_, rel=2 * model.tol)
 
 
 def test_every_built_in_problem_and_loss_has_a_file():

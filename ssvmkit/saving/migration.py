@@ -1,0 +1,41 @@
+"""Bringing the JSON of an older file up to today's format, one version at a time."""
+
+from typing import Any
+
+VERSION = 2
+
+_CHAINS = ("Chain", "LatentChain")
+_CLASSES = ("Multiclass", "LatentMulticlass")
+_WITH_NEW_BIAS = (*_CHAINS, *_CLASSES, "Graph", "LatentGraph")
+_PAPERS_TASKS = ("Motif", "PrecisionAtK", "SpanningForest")
+
+
+def migrate(model: dict[str, Any], version: int) -> None:
+    """Change a model's JSON in place."""
+    for step in _STEPS[version - 1 :]:
+        try:
+            step(model)
+        except KeyError as name:
+            raise ValueError(f"the field {name} must be present") from None
+
+
+def _from_version_1(model: dict[str, Any]) -> None:
+    """Name each setting whose default has changed, so that a refit is like the saved fit."""
+    if model["kind"] == "SELF":
+        return
+    fitted, parameters = model["fitted"]["problem"], model["parameters"]
+    parameters["scale"] = False
+    fitted["intercept"] = fitted["allowed_steps"] = None
+    for problem in model["problem"], fitted:
+        kind, own = problem["kind"], problem["parameters"]
+        if kind in _WITH_NEW_BIAS:
+            own["fit_intercept"] = False
+        if kind in _CHAINS:
+            own["allowed_steps"] = None
+        if isinstance(costs := own.get("cost_matrix"), dict) and "data_frame" in costs:
+            own["cost_matrix"] = costs["data_frame"][0]  # Its rows went by position.
+        if kind in _PAPERS_TASKS and parameters.get("solver") == "auto":
+            parameters["solver"] = "cutting-plane-smo"
+
+
+_STEPS = [_from_version_1]

@@ -1,0 +1,51 @@
+"""Where a fit starts from."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssvmkit._utils.validation import Floats, as_examples, check_same_count
+from ssvmkit.svm.training_set import TrainingSet
+
+# Random weights this small choose latent values without committing the first solve to anything.
+TINY = 1e-6
+
+
+class Start(NamedTuple):
+    """Weights, latent values, or both. With neither, the problem draws the latent values."""
+
+    w: Floats | None = None
+    latents: Any = None
+    resumes: bool = False  # whether the last solver goes on, with all that it has learnt
+
+
+def given_start(training: TrainingSet, coef: Any, intercept: Any, latents: Any) -> Start | None:
+    """Check the start that `fit` was given, if any."""
+    if coef is None and intercept is not None:
+        raise ValueError("initial_intercept needs initial_weights")
+    if latents is not None:
+        if not training.problem.has_latents:
+            raise ValueError(
+                f"{type(training.problem).__name__} has no latent values to start from"
+            )
+        latents = as_examples("initial_latent", latents)
+        check_same_count(training.X, latents, ("X", "initial_latent"))
+    if coef is None:
+        return None if latents is None else Start(None, latents)
+    return Start(training.start_from(coef, intercept), latents)
+
+
+def own_starts(training: TrainingSet, rng: np.random.Generator) -> Iterator[Start]:
+    """Yield the problem's starting weights or, if it has none, draws of its latent values."""
+    has_weights = False
+    for w in training.initial_weights(rng):
+        has_weights = True
+        yield Start(w)
+    if not has_weights:
+        yield from itertools.repeat(Start()) if training.problem.has_latents else [Start()]
+
+
+def random_start(training: TrainingSet, rng: np.random.Generator) -> Start:
+    return Start(TINY * rng.standard_normal(training.risk.n_weights))

@@ -1,0 +1,65 @@
+"""The warnings at the end of a fit."""
+
+import warnings
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning
+
+from ssvmkit._utils.scaling import fit_scaling
+from ssvmkit._utils.validation import is_auto
+from ssvmkit.problems.columns import ColumnProblem
+from ssvmkit.svm.run import Run
+from ssvmkit.svm.training_set import TrainingSet
+
+
+def warn_if_poor(model: Any, training: TrainingSet, best: Run, n_starts: int) -> None:
+    """Say if a fitted model has not converged, or has learnt nothing."""
+    if best.failed:
+        _warn(
+            f"every start ({n_starts}) ended in a model that predicts one class for all the "
+            f"training data. Either the starts are poor, or {_likely_cause(model, training)}"
+        )
+    elif best.objective > 0 and model.converged_ and not best.w.any():
+        _warn("the weights are all 0: the features say nothing about the outputs, or C is tiny")
+    elif not model.converged_:
+        limited = model.n_iter_ >= model.max_iter
+        _warn(
+            f"stopped short of tol={model.tol} after {model.n_iter_} iterations, with a duality "
+            f"gap of {model.duality_gap_:.3g}. "
+            + ("Raise max_iter or tol" if limited else "Scale the features, or lower C")
+        )
+    elif not _beats_a_constant(model, training):
+        _warn(
+            "the model does no better on its own training data than a constant output: "
+            + _likely_cause(model, training),
+            UserWarning,
+        )
+
+
+def _beats_a_constant(model: Any, training: TrainingSet) -> bool:
+    data = training.X, training.y, training.sample_weight, training.n_threads
+    constant = training.problem.constant_score(*data)
+    if constant == training.problem.best_score:
+        return True  # There was nothing to learn.
+    return bool(model.problem_.score(model.coef_, *data) > constant + 1e-12 * abs(constant))
+
+
+def _likely_cause(model: Any, training: TrainingSet) -> str:
+    problem = training.problem
+    if isinstance(problem, ColumnProblem) and not is_auto(model.scale):
+        rows = problem._feature_rows(training.X, training.sample_weight)
+        if not fit_scaling(*rows, "if far").is_identity:
+            return 'the columns differ widely in size or offset, so use scale="auto"'
+    if not is_auto(model.C) and (usual := training.auto_C()) / 3 > model.C_:
+        return f'C={model.C_:.3g} is small, so try a larger C ("auto" is {usual:.3g})'
+    if getattr(problem, "fit_intercept", None) is False:
+        return "it has no bias, so use fit_intercept=True"
+    rare = ', or class_weight="balanced" if a label is rare' * hasattr(problem, "class_weight")
+    return (
+        "no linear function of these features may tell the outputs apart. "
+        f"Try other features, or a larger C (it was {model.C_:.3g}){rare}"
+    )
+
+
+def _warn(message: str, category: type[Warning] = ConvergenceWarning) -> None:
+    warnings.warn(message, category, stacklevel=5)
