@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Match, Skip, case, peer_program
+from benchmarks.harness import Match, case, peer_module, peer_program
 from benchmarks.labelled_data import chunking, chunking_tokens, ocr
 from ssvmkit import StructuredSVM, metrics, problems
 
@@ -20,13 +20,6 @@ UNBIASED_CHAIN = problems.Chain(fit_intercept=False)  # the peers' objective
 @functools.cache
 def scratch() -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory()
-
-
-def peer_module(name: str):
-    try:
-        return __import__(name)
-    except ImportError as error:
-        raise Skip(f"install {name}") from error
 
 
 def fit(problem, X, y, n_jobs, C="auto", tol=1e-3):

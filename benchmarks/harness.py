@@ -1,5 +1,6 @@
 """How a benchmark is declared and measured. Each `bench_*.py` declares its own with `@case`."""
 
+import importlib
 import os
 import time
 import tracemalloc
@@ -62,6 +63,13 @@ def data_folder(name: str) -> Path:
     if not folder.is_dir():
         raise Skip(f"SSVMKIT_DATA has no {name}")
     return folder
+
+
+def peer_module(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise Skip(f"install {name}") from error
 
 
 def peer_program(variable: str) -> str:

@@ -27,9 +27,10 @@ class Comparisons(NamedTuple):
 class Rankings:
     """Rankings of any lengths, end to end: ranking i is `values[starts[i]:starts[i + 1]]`."""
 
-    def __init__(self, values: Floats, starts: Ints) -> None:
+    def __init__(self, values: Floats, starts: Ints, threshold: float = 0) -> None:
         self.values = values
         self.starts = starts
+        self.threshold = threshold
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -44,8 +45,8 @@ class Rankings:
 
     @functools.cached_property
     def relevant(self) -> Floats:
-        """1 for each item with a grade above 0, and 0 for the others."""
-        return (self.values > 0).astype(np.float64)
+        """1 for each item with a grade above the threshold, and 0 for the others."""
+        return (self.values > self.threshold).astype(np.float64)
 
     @functools.cached_property
     def comparisons(self) -> Comparisons:

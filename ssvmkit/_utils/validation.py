@@ -64,6 +64,12 @@ def check_integer(name: str, value: Any, low: int = 1, high: float = math.inf) -
     return int(value)
 
 
+def check_finite(name: str, value: object) -> float:
+    if not (isinstance(value, numbers.Real) and math.isfinite(value)):
+        raise ValueError(f"{name} must be a finite number, got {value!r}")
+    return float(value)
+
+
 def check_positive(name: str, value: Any, allow_zero: bool = False) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, got {value!r}")

@@ -1,4 +1,5 @@
 from .mentions import mention_pairs as mention_pairs
+from .queries import split_queries as split_queries
 from .shuffle import dinucleotide_shuffle as dinucleotide_shuffle
 from .sites import motif_sites as motif_sites
 from .sites import position_frequencies as position_frequencies

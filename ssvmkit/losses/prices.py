@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ssvmkit._utils.validation import Floats
+from ssvmkit.structures.base import Structure
 
 
 class Prices(NamedTuple):
@@ -10,6 +11,10 @@ class Prices(NamedTuple):
 
     missed: float
     spurious: float
+
+    def over(self, structure: Structure) -> "Prices":
+        """Where a wrong part must take the place of a true one, the two are one mistake."""
+        return self._replace(missed=0.0) if structure.fixed_size else self
 
     def costs(self, is_true: Any, total: Any = 1.0) -> Floats:
         """Return what each part adds to the loss of an output that has none.

@@ -43,9 +43,7 @@ class Hamming(SubsetLoss):
     prices = Prices(missed=1.0, spurious=1.0)
 
     def part_costs(self, y_true: Any, structure: Structure, shape: Shape) -> Floats:
-        # Where a wrong part must take the place of a true one, the two are one mistake.
-        prices = self.prices._replace(missed=0.0) if structure.fixed_size else self.prices
-        return prices.costs(own_parts(structure, y_true, shape))
+        return self.prices.over(structure).costs(own_parts(structure, y_true, shape))
 
     def _check_dense(self, Y: Any, name: str) -> Outputs:
         if not isinstance(Y, np.ndarray) or Y.ndim != 2 or Y.dtype.kind not in "biuU":

@@ -3,6 +3,7 @@ from .checking import check_problem as check_problem
 from .classes.latent_multiclass import LatentMulticlass as LatentMulticlass
 from .classes.multiclass import Multiclass as Multiclass
 from .classes.multilabel import Multilabel as Multilabel
+from .classes.multiple_instance import MultipleInstance as MultipleInstance
 from .clustering.correlation_clustering import CorrelationClustering as CorrelationClustering
 from .clustering.pairs import Pairs as Pairs
 from .clustering.spanning_forest import SpanningForest as SpanningForest

@@ -29,6 +29,7 @@ class ColumnProblem(CompiledProblem):
     fit_intercept: bool | None = None  # None where the problem has no such parameter
     intercept_: Floats | None = None
     bias_feature_: float | None = None
+    column_factors_: Floats | None = None  # what training multiplied the columns by, unless 1
     # Whether the table is stored transposed.
     _weights_by_score = False
     # Whether some features are simply 1, so that the units of the others matter.

@@ -25,7 +25,8 @@ def _from_version_1(model: dict[str, Any]) -> None:
         return
     fitted, parameters = model["fitted"]["problem"], model["parameters"]
     parameters["scale"] = False
-    fitted["intercept"] = fitted["allowed_steps"] = None
+    fitted["intercept"] = fitted["column_factors"] = fitted["allowed_steps"] = None
+    fitted["predicts_lists"] = fitted["is_partial"] = False
     for problem in model["problem"], fitted:
         kind, own = problem["kind"], problem["parameters"]
         if kind in _WITH_NEW_BIAS:

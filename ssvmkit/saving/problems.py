@@ -13,7 +13,7 @@ from ssvmkit import problems
 from ssvmkit._ext.argmax.window_scan import MAX_WIDTH
 from ssvmkit._utils.edges import check_edges
 from ssvmkit._utils.labels import weigh_classes
-from ssvmkit._utils.validation import check_integer, check_positive
+from ssvmkit._utils.validation import check_finite, check_integer, check_positive
 from ssvmkit.saving.fields import Fields, read_component, write_component
 from ssvmkit.saving.values import Part
 from ssvmkit.structures.base import check_structure
@@ -35,6 +35,7 @@ def write_problem(problem: Any, fitted: bool) -> Part:
         attributes = SCHEMAS[part["kind"]].attributes
         part.update({name: getattr(problem, source) for name, source in attributes.items()})
         part["intercept"] = getattr(problem, "intercept_", None)
+        part["column_factors"] = getattr(problem, "column_factors_", None)
         part["feature_names"] = getattr(problem, "column_names_", None)
     return part
 
@@ -47,6 +48,9 @@ def read_problem(fields: Fields, n_weights: int | None = None) -> Any:
         _require_weights(problem.n_weights_ == n_weights, n_weights)
         if fields.has("intercept"):
             problem.intercept_ = fields.floats("intercept", problem._bias_shape())
+        if fields.has("column_factors"):
+            shape = (problem.n_features_in_,)
+            problem.column_factors_ = fields.floats("column_factors", shape, low=1e-300)
         if fields.has("feature_names"):
             problem.column_names_ = fields.strings("feature_names")
     return problem
@@ -80,6 +84,7 @@ def _read_clustering(problem: Any, fields: Fields, n_weights: int) -> None:
 
 def _read_top_k(problem: Any, fields: Fields, n_weights: int) -> None:
     check_integer("k", problem.k, high=2**31 - 1)
+    check_finite("threshold", problem.threshold)
     _read_features(problem, fields, n_weights)
 
 
@@ -87,6 +92,12 @@ def _read_multiclass(problem: Any, fields: Fields, n_weights: int) -> None:
     _read_classes(problem, fields, 2)
     problem.n_features_in_ = fields.integer("n_features")
     problem._lay_out()
+
+
+def _read_bags(problem: Any, fields: Fields, n_weights: int) -> None:
+    _read_classes(problem, fields, 2)
+    problem.initialize([np.zeros((1, 1))], problem.classes_)  # checks the labels
+    _read_features(problem, fields, n_weights)
 
 
 def _read_multilabel(problem: Any, fields: Fields, n_weights: int) -> None:
@@ -111,6 +122,8 @@ def _read_nodes(problem: Any, fields: Fields, n_weights: int, n_tables: int = 1)
     _require_weights(n_tables * n_states**2 <= 2 * n_weights, n_weights)
     problem.n_features_in_ = fields.integer("n_features")
     problem.predicts_table_ = fields.typed("predicts_table", bool)
+    problem.predicts_lists_ = fields.typed("predicts_lists", bool)
+    problem.is_partial_ = fields.typed("is_partial", bool)
     problem._lay_out()
 
 
@@ -136,7 +149,13 @@ def _read_linear(problem: Any, fields: Fields, n_weights: int) -> None:
 
 _FEATURES = {"n_features": "n_features_in_"}
 _CLASSES = {"classes": "classes_", **_FEATURES}
-_NODES = {**_CLASSES, "class_weights": "class_weight_", "predicts_table": "predicts_table_"}
+_NODES = {
+    **_CLASSES,
+    "class_weights": "class_weight_",
+    "predicts_table": "predicts_table_",
+    "predicts_lists": "predicts_lists_",
+    "is_partial": "is_partial_",
+}
 _CHAINS = {**_NODES, "allowed_steps": "allowed_"}
 _GRAPHS = {**_NODES, "n_edge_features": "n_edge_features_", "has_loops": "has_loops_"}
 _LABELS = {
@@ -157,6 +176,7 @@ SCHEMAS = {
     "Motif": Schema({"classes": "classes_", "n_starts": "n_starts_"}, _read_motif),
     "Multiclass": Schema(_CLASSES, _read_multiclass),
     "Multilabel": Schema(_LABELS, _read_multilabel),
+    "MultipleInstance": Schema(_CLASSES, _read_bags),
     "PairwiseRanking": Schema(_FEATURES, _read_features),
     "PrecisionAtK": Schema(_FEATURES, _read_top_k),
     "SpanningForest": Schema(_FEATURES, _read_clustering),

@@ -6,6 +6,7 @@ from .clusters import Partition as Partition
 from .graph import Graph as Graph
 from .matching import Matching as Matching
 from .order import Order as Order
+from .segments import Segments as Segments
 from .subsets import Subsets as Subsets
 from .top_k import TopK as TopK
 from .tree import Tree as Tree

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssvmkit._utils.params import Component, is_ours
-from ssvmkit._utils.validation import Floats, as_floats
+from ssvmkit._utils.validation import Floats, Ints, as_floats
 
 Shape = tuple[int, ...]
 
@@ -47,6 +47,29 @@ class Structure(Component):
         parts = self.parts(y)
         pairs = zip(parts if isinstance(parts, tuple) else [parts], scores, strict=False)
         return sum(_weigh(counts, table) for counts, table in pairs if table is not None)
+
+    def unpadded_output(self, y: Any, length: int) -> Any:
+        """Return one output of a padded batch, given its example's length."""
+        return y
+
+    def batch_parts(self, Y: Any, scores: list[Any], lengths: Ints | None) -> list[Floats]:
+        """Return the `parts` of a batch, with a leading axis, in the shapes of its scores."""
+        stacks: list[Floats] = []
+        for i, y in enumerate(Y):
+            try:
+                parts = self.parts(y if lengths is None else self.unpadded_output(y, lengths[i]))
+                parts = parts if isinstance(parts, tuple) else (parts,)
+                parts = [as_floats("the parts", each) for each in parts]
+                stacks = stacks or [
+                    np.zeros((len(Y), *np.shape(table)[-own.ndim :]))
+                    for own, table in zip(parts, scores, strict=False)
+                    if table is not None
+                ]
+                for stack, own in zip(stacks, parts, strict=False):
+                    stack[i] = padded(own, stack.shape[1:])
+            except ValueError as error:
+                raise ValueError(f"example {i}: {error}") from error
+        return stacks
 
 
 def is_built_in(structure: Structure) -> bool:

@@ -7,17 +7,23 @@ from numpy.typing import ArrayLike
 
 from ssvmkit._ext.argmax.chain import ChainSearch
 from ssvmkit._ext.argmax.search import Search
-from ssvmkit._utils.validation import Codes, Floats, Ints
+from ssvmkit._utils.validation import Codes, Floats, Ints, check_integer, require_memory
 from ssvmkit.structures.base import Shape
-from ssvmkit.structures.compiled import CompiledStructure, as_indices
+from ssvmkit.structures.compiled import as_indices, as_padded, threads_for, within
 from ssvmkit.structures.scores import (
     as_batch,
     as_shared,
+    as_transitions,
     check_lengths,
+    check_values,
+    no_output,
 )
+from ssvmkit.structures.sums import Summable, Sums, path_sums
+
+DETOUR_BYTES = 400  # what the queue of `k_best` holds per result
 
 
-class Chain(CompiledStructure):
+class Chain(Summable):
     """One of K labels for each of L tokens, found by Viterbi's algorithm.
 
     The parts are each token's label, each pair of neighbouring labels, and the first and the last
@@ -46,19 +52,80 @@ class Chain(CompiledStructure):
                 axis too.
             lengths: The number of tokens in each sequence of a padded batch.
         """
-        batch, is_single = as_batch(scores, 2)
-        n, longest, n_labels = batch.shape
-        if start is not None or end is not None:
-            sizes, batch = check_lengths(lengths, n, longest), batch.copy()
-            rows = np.flatnonzero(sizes)
-            for name, extra, tokens in ("start", start, 0 * rows), ("end", end, sizes[rows] - 1):
-                if extra is not None:
-                    extra = np.broadcast_to(as_shared(extra, (n_labels,), n, name), (n, n_labels))
-                    batch[rows, tokens] += extra[rows]
-        if transitions is not None:
-            transitions = as_shared(transitions, (n_labels, n_labels), n, "transitions")
-        labels = self.argmax_each(batch, None, lengths, transitions)
-        return labels[0] if is_single else labels
+        batch, steps, _ = _fold(scores, transitions, start, end, lengths)
+        labels = self.argmax_each(batch, None, lengths, steps)
+        return labels[0] if np.ndim(scores) == 2 else labels
+
+    def k_best(
+        self,
+        scores: ArrayLike,
+        transitions: ArrayLike | None = None,
+        start: ArrayLike | None = None,
+        end: ArrayLike | None = None,
+        *,
+        k: int,
+        lengths: ArrayLike | None = None,
+    ) -> tuple[Ints, Floats]:
+        """Return the k best labellings, best first, as (k, L), and their scores.
+
+        One sequence may have fewer. In a batch, those that are lacking are -1, and score -inf.
+        """
+        batch, steps, sizes = _fold(scores, transitions, start, end, lengths)
+        check_values(self.unpadded(batch, sizes), "the scores")
+        search = ChainSearch(sizes, batch.shape[2])
+        found = [
+            best_paths(search, each[:size].flatten(), steps[i % len(steps)], size, k)
+            for i, (each, size) in enumerate(zip(batch, sizes.tolist(), strict=True))
+        ]
+        most = max((len(each) for _, each in found), default=0)
+        labels = np.full((len(batch), most, batch.shape[1]), -1, dtype=np.intp)
+        totals = np.full((len(batch), most), -np.inf)
+        for i, (paths, each) in enumerate(found):
+            if not len(each):
+                raise no_output(i)
+            labels[i, : len(each), : sizes[i]], totals[i, : len(each)] = paths, each
+        return (labels[0], totals[0]) if np.ndim(scores) == 2 else (labels, totals)
+
+    def max_marginals(
+        self,
+        scores: ArrayLike,
+        transitions: ArrayLike | None = None,
+        start: ArrayLike | None = None,
+        end: ArrayLike | None = None,
+        *,
+        lengths: ArrayLike | None = None,
+    ) -> Floats:
+        """Return the score of the best labelling that has each label at each token, as (L, K)."""
+        batch, steps, sizes = _fold(scores, transitions, start, end, lengths)
+        check_values(own := self.unpadded(batch, sizes), "the scores")
+        search, real = ChainSearch(sizes, batch.shape[2]), within(sizes, batch.shape[1])
+        maxima = np.full(batch.shape, -np.inf)
+        found = search.part_maxima(own.ravel(), threads_for(own.size, None), steps)
+        maxima[real] = found.reshape(own.shape)
+        if (stuck := (maxima.max(axis=(1, 2), initial=-np.inf) == -np.inf) & (sizes > 0)).any():
+            raise no_output(int(stuck.argmax()))
+        return maxima[0] if np.ndim(scores) == 2 else maxima
+
+    def sums(
+        self,
+        scores: ArrayLike,
+        transitions: ArrayLike | None = None,
+        start: ArrayLike | None = None,
+        end: ArrayLike | None = None,
+        *,
+        lengths: ArrayLike | None = None,
+    ) -> Sums:
+        batch, steps, sizes = _fold(scores, transitions, start, end, lengths)
+        totals, (own, pairs) = path_sums(batch[:, :, None], steps, sizes)
+        return Sums(totals, (own[:, :, 0], pairs, *_ends(own[:, :, 0], sizes)))
+
+    def batch_parts(self, Y: Any, scores: list[Any], lengths: Ints | None) -> list[Floats]:
+        shape = scores[0].shape[1:]
+        sizes, n = check_lengths(lengths, len(Y), shape[0]), shape[1]
+        labels, own = node_parts(Y, shape, sizes)
+        steps = (np.arange(len(Y))[:, None] * n + labels[:, :-1]) * n + labels[:, 1:]
+        pairs = np.bincount(steps[within(sizes, shape[0])[:, 1:]], minlength=len(Y) * n * n)
+        return [own, pairs.reshape(-1, n, n).astype(np.float64), *_ends(own, sizes)]
 
     def parts(self, y: Any) -> tuple[Floats, Floats, Floats, Floats]:
         labels, shape = self.encode(y)
@@ -73,6 +140,23 @@ class Chain(CompiledStructure):
         return encode_node_labels(y)
 
 
+def best_paths(
+    search: ChainSearch, scores: Floats, transitions: Floats, length: int, k: int
+) -> tuple[Codes, Floats]:
+    """Return one sequence's k best paths and their totals. Its flat scores are overwritten."""
+    k = min(check_integer("k", k), (len(scores) // max(length, 1)) ** min(length, 64))
+    require_memory(k * (16 * length + DETOUR_BYTES), f"Listing {k:,} labellings", "lower k")
+    return search.k_best(scores, transitions, k)
+
+
+def node_parts(Y: Any, shape: Shape, lengths: Ints) -> tuple[Ints, Floats]:
+    """Return a padded batch of labels, with 0 in the padding, and their one-hot parts."""
+    labels, parts = as_padded(Y, lengths, *shape), np.zeros((len(Y), *shape))
+    marks = within(lengths, shape[0]).ravel()
+    parts.reshape(-1)[np.arange(labels.size) * shape[1] + labels.ravel()] = marks
+    return labels, parts
+
+
 def count_labels(shape: Shape) -> int:
     if not shape[1]:
         raise ValueError(f"the scores must have a column for each label, got shape {shape}")
@@ -82,3 +166,26 @@ def count_labels(shape: Shape) -> int:
 def encode_node_labels(y: Any) -> tuple[Codes, Shape]:
     labels = as_indices(y, "a label for each position")
     return labels, (len(labels), int(labels.max(initial=0)) + 1)
+
+
+def _fold(
+    scores: Any, transitions: Any, start: Any, end: Any, lengths: Any
+) -> tuple[Floats, Floats, Ints]:
+    """Return a batch of emissions that include the start and the end, transitions, and lengths."""
+    batch, _ = as_batch(scores, 2)
+    n, n_labels = len(batch), count_labels(batch.shape[1:])
+    sizes = check_lengths(lengths, n, batch.shape[1])
+    if start is not None or end is not None:
+        batch, rows = batch.copy(), np.flatnonzero(sizes)
+        for name, extra, tokens in ("start", start, 0), ("end", end, sizes[rows] - 1):
+            if extra is not None and len(rows):
+                extra = as_shared(extra, (n_labels,), n, name)
+                batch[rows, tokens] += extra if len(extra) == 1 else extra[rows]
+    return batch, as_transitions(transitions, batch), sizes
+
+
+def _ends(parts: Floats, lengths: Ints) -> tuple[Floats, Floats]:
+    """Return the first and the last token's row of each example. The padding must be 0."""
+    if not parts.shape[1]:
+        return parts.sum(axis=1), parts.sum(axis=1)
+    return parts[:, 0], parts[np.arange(len(parts)), lengths - 1]

@@ -7,10 +7,8 @@ import numpy as np
 from ssvmkit._ext.argmax.search import ClassSearch, Search
 from ssvmkit._utils.validation import Codes, Ints
 from ssvmkit.structures.base import Shape
-from ssvmkit.structures.compiled import CompiledStructure, as_indices
-from ssvmkit.structures.scores import (
-    no_output,
-)
+from ssvmkit.structures.compiled import CompiledStructure, as_indices, check_below
+from ssvmkit.structures.scores import no_output
 
 
 class Classes(CompiledStructure):
@@ -29,3 +27,6 @@ class Classes(CompiledStructure):
 
     def outputs(self, codes: Codes, lengths: Ints, longest: int) -> Ints:
         return codes.astype(np.intp)
+
+    def unpadded_output(self, y: Any, length: int) -> Any:
+        return check_below(y, length)

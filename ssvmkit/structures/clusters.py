@@ -13,12 +13,9 @@ from ssvmkit._utils.edges import as_edges, check_distinct, check_edges, count_pa
 from ssvmkit._utils.partitions import as_clusters
 from ssvmkit._utils.validation import Codes, Floats, Ints, as_floats
 from ssvmkit.structures.base import Shape, Structure
-from ssvmkit.structures.compiled import CompiledStructure, best_codes
+from ssvmkit.structures.compiled import CompiledStructure, as_padded, best_codes
 from ssvmkit.structures.edges import batch_edges
-from ssvmkit.structures.scores import (
-    as_batch,
-    check_lengths,
-)
+from ssvmkit.structures.scores import as_batch, check_lengths
 
 
 class _Clusters(CompiledStructure):
@@ -85,6 +82,25 @@ class _Clusters(CompiledStructure):
         for i, each in enumerate(edges):
             check_distinct(each, longest, f"example {i}: edges")
         return self.kernel(lengths.tolist(), edges)
+
+    def batch_parts(self, Y: Any, scores: list[Any], lengths: Ints | None) -> list[Floats]:
+        longest = self.length(scores[0].shape[1:])
+        edges = self.edges
+        if edges is None:
+            edges = np.transpose(np.triu_indices(longest, 1))
+        else:  # Items past those of the edges are alone.
+            longest = max(longest, *map(len, Y))
+        sizes = check_lengths(lengths, len(Y), longest)
+        clusters = as_padded(Y, sizes, longest, 2**31)
+        ends, real = batch_edges(edges, sizes, longest)
+        parts = np.zeros(real.shape)
+        for i, kept in enumerate(real):
+            example = type(self)(ends[i, kept])
+            parts[i, kept] = example._scored_parts(clusters[i, : sizes[i]], scores[0][i, kept])
+        return [parts]
+
+    def _scored_parts(self, y: Any, scores: Floats) -> Floats:
+        return self.parts(y)
 
     def _with(self, edges: ArrayLike | None) -> Self:
         return self if edges is None else type(self)(edges)
@@ -158,6 +174,9 @@ class Forest(_Clusters):
         links = self.parts(y, values, edges=edges) > 0
         spans = links.sum() == len(y) - len(set(as_clusters(y, "the output").tolist()))
         return float(values[links].sum()) if spans else -np.inf
+
+    def _scored_parts(self, y: Any, scores: Floats) -> Floats:
+        return self.parts(y, scores)
 
     def encode(self, y: Any) -> tuple[Codes, Shape]:
         raise TypeError("a Forest's links are latent: train it with problems.SpanningForest")

@@ -77,6 +77,13 @@ class CompiledStructure(Structure):
         own, _ = self.search(np.array([self.length(shape)]), shape).count_parts(code)
         return own.reshape(shape)
 
+    def unpadded_output(self, y: Any, length: int) -> Any:
+        return first_entries(y, length)
+
+    def batch_parts(self, Y: Any, scores: list[Any], lengths: Ints | None) -> list[Floats]:
+        sizes = check_lengths(lengths, len(Y), self.length(scores[0].shape[1:]))
+        return super().batch_parts(Y, scores, sizes)
+
 
 def best_codes(
     search: Search, scores: Floats, shared: Floats | None, n_threads: int | None
@@ -85,7 +92,7 @@ def best_codes(
     own = np.ascontiguousarray(scores, dtype=np.float64).reshape(-1)
     shared = np.zeros((1, search.n_shared)) if shared is None else shared
     check_values(own, "the scores")
-    n_threads = 1 if own.size < THREADED_SCORES else n_threads or thread_count(None)
+    n_threads = threads_for(own.size, n_threads)
     n_bytes = search.scratch_bytes * min(n_threads, search.n_examples)
     require_memory(n_bytes, "Searching the largest example", "split it")
     if min(own.min(initial=0), shared.min(initial=0)) > -LARGEST_SCORE:
@@ -104,6 +111,10 @@ def best_codes(
     return codes
 
 
+def threads_for(n_scores: int, n_threads: int | None) -> int:
+    return 1 if n_scores < THREADED_SCORES else n_threads or thread_count(None)
+
+
 def within(lengths: Ints, longest: int) -> NDArray[np.bool_]:
     """Return which places of a padded batch are not padding."""
     return np.arange(longest) < lengths[:, None]
@@ -117,3 +128,34 @@ def as_indices(y: Any, what: str, ndim: int = 1) -> Codes:
     if not (is_number and ((array >= 0) & (array < 2**31 - 1) & (array == np.floor(array))).all()):
         raise ValueError(f"the output must be {what}, numbered from 0, got {y!r}")
     return array.astype(np.int32).reshape(-1)
+
+
+def first_entries(y: Any, length: int) -> Any:
+    if np.ndim(y) != 1 or len(y) < length:
+        raise ValueError(f"the output must have {length} entries, got shape {np.shape(y)}")
+    return y[:length]
+
+
+def check_below(y: Any, length: int) -> Any:
+    if np.max(y) >= length:
+        raise ValueError(f"the output must be numbered below the length {length}, got {y!r}")
+    return y
+
+
+def as_padded(Y: Any, lengths: Ints, longest: int, end: int) -> Ints:
+    """Check a batch that has a number below `end` at each real place. Its padding becomes 0."""
+    real, outputs = within(lengths, longest), np.zeros((len(lengths), longest), dtype=np.intp)
+    if not (isinstance(Y, np.ndarray) and Y.shape == real.shape):
+        for i, (y, length) in enumerate(zip(Y, lengths.tolist(), strict=True)):
+            if np.ndim(y) != 1 or not length <= len(y) <= longest:
+                raise ValueError(f"example {i}: expected {length} entries, got shape {np.shape(y)}")
+        values = np.concatenate([y[:length] for y, length in zip(Y, lengths, strict=True)])
+    else:
+        values = Y[real]
+    if (bad := np.flatnonzero(~((values >= 0) & (values < end) & (values % 1 == 0)))).size:
+        raise ValueError(
+            f"example {np.nonzero(real)[0][bad[0]]}: the output must be whole numbers from 0 to "
+            f"{end - 1}, got {values[bad[0]]}"
+        )
+    outputs[real] = values
+    return outputs

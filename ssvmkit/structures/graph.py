@@ -12,14 +12,10 @@ from ssvmkit._ext.rows import Matrix
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import Codes, Floats, Ints
 from ssvmkit.structures.base import Shape, Structure
-from ssvmkit.structures.chain import count_labels, encode_node_labels
+from ssvmkit.structures.chain import count_labels, encode_node_labels, node_parts
 from ssvmkit.structures.compiled import CompiledStructure, best_codes
-from ssvmkit.structures.edges import batch_edges
-from ssvmkit.structures.scores import (
-    as_batch,
-    as_shared,
-    check_lengths,
-)
+from ssvmkit.structures.edges import BatchEdges, batch_edges
+from ssvmkit.structures.scores import as_batch, as_shared, check_lengths
 
 MAX_SWEEPS = 30
 
@@ -78,13 +74,22 @@ class Graph(CompiledStructure):
         own, pairs = search.count_parts(labels)
         return own.reshape(shape), pairs.reshape(-1, shape[1], shape[1])
 
+    def batch_parts(self, Y: Any, scores: list[Any], lengths: Ints | None) -> list[Floats]:
+        shape = scores[0].shape[1:]
+        sizes = check_lengths(lengths, len(Y), shape[0])
+        labels, own = node_parts(Y, shape, sizes)
+        ends, real = self._edges(sizes, shape)
+        examples, edges = np.nonzero(real)
+        per_edge = len(scores) > 1 and np.ndim(scores[1]) > 2
+        pairs = np.zeros((len(Y), real.shape[1] if per_edge else 1, shape[1], shape[1]))
+        np.add.at(pairs, (examples, edges * per_edge, *labels[examples, ends[real].T]), 1)
+        return [own, pairs if per_edge else pairs[:, 0]]
+
     def score(self, y: Any, *scores: ArrayLike | None, edges: ArrayLike | None = None) -> float:
         return Structure.score(self._with(edges), y, *scores)
 
     def search(self, lengths: Ints, shape: Shape, per_edge: bool = False) -> Search:
-        if self.edges is None:
-            raise ValueError("a Graph needs its edges: pass edges=, an (n_edges, 2) array")
-        ends, real = batch_edges(self.edges, lengths, shape[0])
+        ends, real = self._edges(lengths, shape)
         node_starts, n_labels = starts_of(lengths), count_labels(shape)
         edges = (ends + node_starts[:-1, None, None])[real].astype(np.int32)
         n_tables = real.shape[1] if per_edge else 1
@@ -95,6 +100,11 @@ class Graph(CompiledStructure):
 
     def encode(self, y: Any) -> tuple[Codes, Shape]:
         return encode_node_labels(y)
+
+    def _edges(self, lengths: Ints, shape: Shape) -> BatchEdges:
+        if self.edges is None:
+            raise ValueError("a Graph needs its edges: pass edges=, an (n_edges, 2) array")
+        return batch_edges(self.edges, lengths, shape[0])
 
     def _with(self, edges: ArrayLike | None) -> "Graph":
         return self if edges is None else Graph(edges)

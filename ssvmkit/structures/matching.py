@@ -8,13 +8,8 @@ from scipy.optimize import linear_sum_assignment
 
 from ssvmkit._utils.validation import Floats, Ints
 from ssvmkit.structures.base import Shape, Structure, square_shape
-from ssvmkit.structures.compiled import as_indices, within
-from ssvmkit.structures.scores import (
-    as_batch,
-    check_lengths,
-    check_values,
-    no_output,
-)
+from ssvmkit.structures.compiled import as_indices, first_entries, within
+from ssvmkit.structures.scores import as_batch, check_lengths, check_values, no_output
 
 
 class Matching(Structure):
@@ -23,6 +18,7 @@ class Matching(Structure):
     In a padded batch, `lengths` counts the rows. Pad the columns with -inf.
     """
 
+    ndim = 2
     fixed_size = True
 
     def argmax(self, scores: ArrayLike, *, lengths: ArrayLike | None = None) -> Ints:
@@ -52,6 +48,12 @@ class Matching(Structure):
         if len(np.unique(columns)) < len(columns):
             raise ValueError(f"the output must be a different column for each row, got {y!r}")
         return (columns[:, None] == np.arange(columns.max(initial=-1) + 1)).astype(np.float64)
+
+    def unpadded_output(self, y: Any, length: int) -> Any:
+        return first_entries(y, length)
+
+    def batch_parts(self, Y: Any, scores: list[Any], lengths: Ints | None) -> list[Floats]:
+        return super().batch_parts(Y, scores, check_lengths(lengths, *scores[0].shape[:2]))
 
     def shape_of(self, n_parts: int) -> Shape:
         return square_shape(n_parts)

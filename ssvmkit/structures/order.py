@@ -10,9 +10,7 @@ from ssvmkit._ext.argmax.search import Search
 from ssvmkit._utils.validation import Codes, Floats, Ints, as_floats, check_flag
 from ssvmkit.structures.base import Shape, square_shape
 from ssvmkit.structures.compiled import CompiledStructure, within
-from ssvmkit.structures.scores import (
-    as_batch,
-)
+from ssvmkit.structures.scores import as_batch
 
 
 class Order(CompiledStructure):

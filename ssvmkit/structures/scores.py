@@ -1,5 +1,7 @@
 """Checks of the scores that an argmax is given: one example's, or a padded batch's."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -27,9 +29,17 @@ def as_shared(scores: ArrayLike, shape: tuple[int, ...], n_examples: int, name: 
             f"{name} must have shape {shape}, or {(n_examples, *shape)} for a batch, "
             f"got {array.shape}"
         )
-    rows = array.reshape(1 if array.shape == shape else n_examples, np.prod(shape))
+    rows = array.reshape(1 if array.shape == shape else n_examples, math.prod(shape))
     check_values(rows, name)
     return np.ascontiguousarray(rows)
+
+
+def as_transitions(transitions: ArrayLike | None, batch: Floats) -> Floats:
+    """Return the rows of `as_shared` for a batch whose last axis is for the labels."""
+    n_labels = batch.shape[-1]
+    if transitions is None:
+        return np.zeros((1, n_labels**2))
+    return as_shared(transitions, (n_labels, n_labels), len(batch), "transitions")
 
 
 def check_lengths(lengths: ArrayLike | None, n_examples: int, longest: int) -> Ints:

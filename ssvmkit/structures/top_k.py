@@ -8,7 +8,7 @@ from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.argmax.sorting import TopKSearch
 from ssvmkit._utils.validation import Codes, Ints, check_integer
 from ssvmkit.structures.base import Shape
-from ssvmkit.structures.compiled import CompiledStructure, as_indices
+from ssvmkit.structures.compiled import CompiledStructure, as_indices, check_below
 
 
 class TopK(CompiledStructure):
@@ -34,3 +34,6 @@ class TopK(CompiledStructure):
 
     def outputs(self, codes: Codes, lengths: Ints, longest: int) -> Ints:
         return codes.astype(np.intp).reshape(-1, self.k)
+
+    def unpadded_output(self, y: Any, length: int) -> Any:
+        return check_below(y, length)

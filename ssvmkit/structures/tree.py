@@ -3,15 +3,19 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.argmax.tree import TreeSearch
+from ssvmkit._ext.sums.trees import sum_trees
 from ssvmkit._utils.validation import Codes, Floats, Ints
 from ssvmkit.structures.base import Shape, square_shape
-from ssvmkit.structures.compiled import CompiledStructure, as_indices, within
+from ssvmkit.structures.compiled import as_indices, threads_for, within
+from ssvmkit.structures.scores import as_batch, check_lengths
+from ssvmkit.structures.sums import Summable, Sums
 
 
-class Tree(CompiledStructure):
+class Tree(Summable):
     """A dependency tree of n words, whose arcs may cross.
 
     The scores have shape (n + 1, n + 1), as [head, dependent]. Number 0 is the root, which has
@@ -20,6 +24,16 @@ class Tree(CompiledStructure):
 
     ndim = 2
     fixed_size = True
+
+    def sums(self, scores: ArrayLike, *, lengths: ArrayLike | None = None) -> Sums:
+        batch, _ = as_batch(scores, 2)
+        heads = self.argmax_each(batch, None, lengths)  # which also checks the scores
+        sizes = check_lengths(lengths, len(batch), heads.shape[1])
+        top_words = np.ones(len(batch), dtype=np.int64)
+        top_words[sizes > 0] += np.nonzero(heads == 0)[1]
+        n_threads = threads_for(batch.size * heads.shape[1] // 10, None)
+        totals, marginals = sum_trees(np.ascontiguousarray(batch), sizes, top_words, n_threads)
+        return Sums(totals, (marginals,))
 
     def search(self, lengths: Ints, shape: Shape) -> Search:
         return TreeSearch(lengths)

@@ -20,6 +20,7 @@ from ssvmkit._utils.validation import (
     check_positive,
     is_auto,
     make_rng,
+    object_array,
 )
 from ssvmkit.problems.base import Problem
 from ssvmkit.problems.columns import ColumnProblem
@@ -80,10 +81,20 @@ class BaseSSVM(BaseEstimator):
 
     @available_if(lambda self: hasattr(self.problem, "decision_function"))
     def decision_function(self, X: Any) -> NDArray[Any]:
-        """Return the scores behind the predictions: per class, per item or per pair."""
+        """Return the scores behind the predictions: per class, label, item or pair."""
         X, _ = self._checked(X)
         problem: Any = self.problem_
         return problem.decision_function(self.coef_, X, thread_count(self.n_jobs))
+
+    @available_if(lambda self: hasattr(self.problem, "predict_k_best"))
+    def predict_k_best(self, X: Any, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return each chain's k best labellings, as a (k, length) array, and their scores.
+
+        They come best first. A short sequence may have fewer.
+        """
+        X, _ = self._checked(X)
+        problem: Any = self.problem_
+        return problem.predict_k_best(self.coef_, X, k)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return minus the mean task loss, or the problem's own score. Higher is better."""
@@ -108,6 +119,21 @@ class BaseSSVM(BaseEstimator):
     def n_features_in_(self) -> int:
         """The number of input columns, for problems that have them."""
         return self.problem_.n_features_in_  # type: ignore[attr-defined]
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """The names of the columns, after a fit on a pandas table that has them."""
+        return object_array(self.problem_.column_names_)  # type: ignore[attr-defined]
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """The length of each column's weights, as they were for the scaled column.
+
+        `RFE` and `SelectFromModel` take it as `importance_getter="feature_importances_"`.
+        """
+        problem: Any = self.problem_
+        lengths = np.linalg.norm(problem._table(self.coef_), axis=1)
+        return lengths if problem.column_factors_ is None else lengths / problem.column_factors_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

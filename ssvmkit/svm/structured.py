@@ -82,6 +82,9 @@ class StructuredSVM(BaseSSVM):
         rng: np.random.Generator,
         log: Log,
     ) -> None:
+        if training.problem.has_latents:
+            gap = getattr(training.y, "first_gap", "y is incomplete")
+            raise ValueError(f"{gap}. A missing label, or a set, is latent: use LatentSSVM")
         start = start or next(own_starts(training, rng))
         run = log.start(np.zeros(training.risk.n_weights) if start.w is None else start.w)
         solver = training.solver(self.solver, C, rng, start.resumes)

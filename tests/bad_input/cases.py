@@ -102,6 +102,7 @@ PROBLEMS = {
     "PrecisionAtK": (problems.PrecisionAtK(k=2), TOKENS, GRADES, "csr parts unrated"),
     "PairwiseRanking": (problems.PairwiseRanking(), TOKENS, GRADES, "csr parts unrated"),
     "Linear": (problems.Linear(structures.Subsets()), TOKENS, MARKED, "csr parts"),
+    "MultipleInstance": (problems.MultipleInstance(), BAGS, HOLDS, "csr labels bags"),
     "own": (Classes(), ROWS, CLASSES, "own"),
     "own-latent": (Bags(), BAGS, HOLDS, "own"),
 }

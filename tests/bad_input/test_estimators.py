@@ -13,8 +13,10 @@ from sklearn.preprocessing import FunctionTransformer
 from ssvmkit import LatentSSVM, losses, metrics, problems
 from tests.bad_input.cases import ROWS, N, assert_same, assert_same_model, having, with_features
 
-CLASSIFIERS = problems.Motif, problems.Multiclass, losses.ZeroOne, losses.CostMatrix
+CLASSIFIERS = problems.Motif, problems.Multiclass, problems.MultipleInstance
+CLASSIFIERS += losses.ZeroOne, losses.CostMatrix
 REGRESSORS = losses.Squared, losses.Absolute, losses.Pinball, losses.Huber, losses.Cauchy
+LABELLINGS = problems.Chain, problems.Graph, problems.Multilabel
 CLUSTERINGS = problems.SpanningForest, problems.CorrelationClustering
 RANKINGS = problems.PrecisionAtK, problems.PairwiseRanking
 
@@ -100,7 +102,7 @@ def test_the_kind_of_estimator_and_its_methods(case):
     part, model = part_of(case.template), case.fitted
     assert is_classifier(model) == isinstance(part, CLASSIFIERS)
     assert is_regressor(model) == isinstance(part, REGRESSORS)
-    has_scores = isinstance(part, CLASSIFIERS + CLUSTERINGS + RANKINGS)
+    has_scores = isinstance(part, CLASSIFIERS + CLUSTERINGS + RANKINGS + LABELLINGS)
     assert hasattr(model, "decision_function") == has_scores
     if is_classifier(model):
         scores = model.decision_function(case.X)
@@ -139,7 +141,10 @@ def test_the_score_is_minus_the_mean_loss(case):
 @having("svm")
 def test_the_objective_is_the_formula(case):
     weights = 1 + np.arange(N) // 2 % 3
-    model = case.model(C=0.3).fit(case.X, case.y, sample_weight=weights)
+    model = case.model(C=0.3, scale=False)
+    if hasattr(model.problem, "fit_intercept"):
+        model.set_params(problem__fit_intercept=False)
+    model.fit(case.X, case.y, sample_weight=weights)
     problem, w, total = model.problem_, model.coef_, 0
     for x, y, weight in zip(case.X, case.y, weights, strict=True):
         worst, h = problem.argmax(w, x, y), problem.complete(w, x, y)

@@ -220,6 +220,6 @@ def test_weights_for_a_decoder(case, form):
     assert_same(found, case.template.loss.decode(alpha, case.y))
 
 
-@having("csr", "first", without=["parts"])
+@having("csr", "first", without=["parts", "bags"])
 def test_a_list_of_sparse_rows(case):
     assert_same(case.fitted.predict(list(sparse.csr_matrix(case.X))), case.predictions)

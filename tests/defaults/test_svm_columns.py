@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, metrics, problems, structures
 from ssvmkit._utils.scaling import fit_scaling
 from tests.defaults import raw_columns
-from tests.svm.toys import Classes, make_classes
+from tests.svm.toys import Classes, make_bags, make_classes
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -38,6 +38,11 @@ def make_marks():
     return [x - centre for x in X], [(x[:, 0] - x[:, 1] > centre[0] - centre[1]) * 1 for x in X]
 
 
+def make_many_bags():
+    X, y = make_bags(2000)
+    return [np.column_stack([x, x[::-1, 1]]) for x in X], y
+
+
 CLASSES = make_classes(2000, 6)
 CHAINS = datasets.make_chains(300, random_state=0)
 GRIDS = datasets.make_grids(80, (8, 8), noise=0.5, random_state=0)
@@ -47,6 +52,7 @@ TASKS = {
     "Multiclass": (problems.Multiclass(), CLASSES, accuracy),
     "LatentMulticlass": (problems.LatentMulticlass(2), CLASSES, accuracy),
     "Multilabel": (problems.Multilabel(), datasets.make_multilabel(1500, random_state=0), accuracy),
+    "MultipleInstance": (problems.MultipleInstance(), make_many_bags(), accuracy),
     "Chain": (problems.Chain(), CHAINS, accuracy),
     "LatentChain": (problems.LatentChain(2), CHAINS, accuracy),
     "Graph": (problems.Graph(), GRIDS, accuracy),

@@ -19,7 +19,7 @@ def test_transitions_tag_an_ambiguous_word(vectorizer):
     X = [[{"word": word} for word in text.split()] for text in texts]
     tagger = make_pipeline(PerToken(vectorizer), StructuredSVM(Chain()))
     assert (cross_val_score(tagger, X, y, cv=2) == 0).all()
-    assert tagger.fit(X, y).predict([[{"word": "they"}, {"word": "new"}]])[0].tolist() == ["P", "V"]
+    assert tagger.fit(X, y).predict([[{"word": "they"}, {"word": "new"}]])[0] == ["P", "V"]
 
 
 @pytest.mark.parametrize("form", [np.array, list, sparse.csr_array])

@@ -61,6 +61,7 @@ BLOCKS = [noise(6, 3, salt=i) for i in range(5)]
 TAGS = [[("tag", int(k)) for k in block.argmax(axis=1)] for block in BLOCKS]
 GRADES = [(block[:, 0] > 0).astype(int) for block in BLOCKS]
 CHUNKS = [["B-X", "I-X", "O", "O", "B-X", "O"]] * len(BLOCKS)
+BAGS = [block + np.eye(6, 3) * 3 * (1 - i % 2) for i, block in enumerate(BLOCKS)]
 CLUSTERS = [[0, 0, 1, 1], [0, 1, 0, 2], [0, 0, 0, 1], [0, 1, 2, 2], [0, 1, 1, 0]]
 PAIRS = [
     block
@@ -99,6 +100,7 @@ SAMPLES = {
     "svm-multiclass": svm(problems.Multiclass(COSTS, labels=["low", "mid", "high"]), X, WORDS),
     "svm-multiclass-raw": svm(problems.Multiclass(loss=losses.Absolute()), RAW, CLASSES),
     "svm-multilabel": svm(problems.Multilabel("full"), X, MARKS),
+    "svm-multiple-instance": svm(problems.MultipleInstance(pos_label="a"), BAGS, [*"ababa"]),
     "svm-pairwise-ranking": svm(problems.PairwiseRanking(), BLOCKS, GRADES),
     "svm-precision-at-k": svm(problems.PrecisionAtK(2), BLOCKS, GRADES),
     "svm-spanning-forest": svm(problems.SpanningForest(0.5), PAIRS, CLUSTERS),

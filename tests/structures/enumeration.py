@@ -36,6 +36,19 @@ def trees(n):
             yield heads
 
 
+def segmentations(n, longest=3, start=0):
+    if start == n:
+        yield np.zeros((0, 3), dtype=int)
+    for end, label in itertools.product(range(start + 1, min(n, start + longest) + 1), range(2)):
+        for rest in segmentations(n, longest, end):
+            yield np.vstack([[start, end, label], rest])
+
+
+def segment_score(y, scores, transitions):
+    own = sum(scores[start, end - start - 1, label] for start, end, label in y)
+    return own + sum(transitions[a, b] for a, b in itertools.pairwise(y[:, 2]))
+
+
 def within(edges, n):
     return [(e, a, b) for e, (a, b) in enumerate(edges) if max(a, b) < n]
 
@@ -125,6 +138,9 @@ KINDS = {
     ),
     "matching": Kind(
         structures.Matching(), lambda n: [(n, 5)], lambda n: arrangements(5, n), emitted
+    ),
+    "segments": Kind(
+        structures.Segments(), lambda n: [(n, 3, 2), (2, 2)], segmentations, segment_score
     ),
     "tree": Kind(
         structures.Tree(), lambda n: [(n + 1, n + 1)], trees, lambda y, s: emitted(y, s.T[1:])

@@ -82,7 +82,9 @@ def test_a_padded_batch_equals_brute_force(name, dtype, shared_by_all):
     assert len(found) == 6
     for i, n in enumerate(lengths):
         y = found[i]
-        if name not in ("classes", "top-k"):
+        if name == "segments":
+            y = y[y[:, 0] >= 0]
+        elif name not in ("classes", "top-k"):
             assert_array_equal(y[n:], -1)
             y = y[:n]
         rest = [each[0 if shared_by_all else i] for each in others]
@@ -98,7 +100,8 @@ def test_a_batch_equals_its_examples(name, n_examples):
     found = kind.structure.argmax(batch, *others)
     assert len(found) == n_examples
     for i in range(0, n_examples, 500):
-        assert_array_equal(found[i], kind.structure.argmax(batch[i], *others))
+        alone = kind.structure.argmax(batch[i], *others)
+        assert_array_equal(found[i][: len(alone)] if name == "segments" else found[i], alone)
 
 
 @each_kind

@@ -19,15 +19,20 @@ cdef void viterbi(
     Py_ssize_t length, Py_ssize_t n, const double* scores, const double* transitions,
     double* best, int32_t* path,
 ) noexcept nogil:
-    """Write the best path. best[t, a] becomes the best score of a prefix that ends in a at t."""
+    if length:
+        _best_prefixes(length, n, scores, transitions, best)
+        path[length - 1] = top_label(n, best + (length - 1) * n)
+        _trace_back(length - 1, n, best, transitions, path)
+
+
+cdef inline void _best_prefixes(
+    Py_ssize_t length, Py_ssize_t n, const double* scores, const double* transitions, double* best
+) noexcept nogil:
+    """best[t, a] becomes the best score of a prefix that ends in a at t."""
     cdef Py_ssize_t t
-    if length == 0:
-        return
     memcpy(best, scores, n * sizeof(double))
     for t in range(1, length):
         add_best(n, best + (t - 1) * n, transitions, scores + t * n, best + t * n)
-    path[length - 1] = top_label(n, best + (length - 1) * n)
-    _trace_back(length - 1, n, best, transitions, path)
 
 
 cdef inline void _trace_back(
@@ -51,7 +56,7 @@ cdef class ChainSearch(Search):
         """
         super().__init__(lengths, lengths * n_labels, n_labels)
         self.n_shared, self.penalties = n_labels * n_labels, penalties
-        self.scratch_bytes = 8 * (self.most_parts + self.n_shared)
+        self.scratch_bytes = 8 * (self.most_parts + self.n_shared + n_labels)
         self.most_chosen *= 2
 
     cdef void argmax(
@@ -62,6 +67,30 @@ cdef class ChainSearch(Search):
             self._forbid(self.sizes[i], scores, shared, best + self.most_parts)
             shared = best + self.most_parts
         viterbi(self.sizes[i], self.n_labels, scores, shared, best, code)
+
+    cdef void max_marginals(
+        self, Py_ssize_t i, double* scores, const double* shared, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t t, a, b, n = self.n_labels, length = self.sizes[i]
+        cdef double* prefixes = <double*>scratch
+        cdef double* steps = prefixes + self.most_parts
+        cdef double* suffixes = steps + self.n_shared
+        if length == 0:
+            return
+        memcpy(steps, shared, n * n * sizeof(double))
+        if self.penalties is not None:
+            self._forbid(length, scores, shared, steps)
+        _best_prefixes(length, n, scores, steps, prefixes)
+        for a in range(n):
+            for b in range(a):
+                steps[a * n + b], steps[b * n + a] = steps[b * n + a], steps[a * n + b]
+        # Going back, `scores` become those of the best suffixes, and `prefixes` of whole paths.
+        for t in range(length - 2, -1, -1):
+            add_best(n, scores + (t + 1) * n, steps, prefixes + t * n, suffixes)
+            memcpy(prefixes + t * n, suffixes, n * sizeof(double))
+            add_best(n, scores + (t + 1) * n, steps, scores + t * n, suffixes)
+            memcpy(scores + t * n, suffixes, n * sizeof(double))
+        memcpy(scores, prefixes, length * n * sizeof(double))
 
     cdef void _forbid(
         self, Py_ssize_t length, double* scores, const double* shared, double* transitions
@@ -74,12 +103,13 @@ cdef class ChainSearch(Search):
                 transitions[a * n + b] = shared[a * n + b] + self.penalties[a, b]
 
     def k_best(self, double[::1] scores, const double[::1] shared, Py_ssize_t k):
-        """Return the first example's k best paths and their scores. It may have fewer.
+        """Return a sequence's k best paths and their scores, or fewer. Its own are overwritten.
 
         Every path but the best is an earlier one with a detour: one state is changed, and the
         best prefix is put before it. Detours of a detour lie further left, so none repeats.
         """
-        cdef Py_ssize_t rank, parent, t, a, end, n = self.n_labels, length = self.sizes[0]
+        cdef Py_ssize_t rank, parent, t, a, end, n = self.n_labels
+        cdef Py_ssize_t length = scores.shape[0] // n
         found, totals = np.zeros((k, length), dtype=np.int32), np.zeros(k)
         if length == 0:
             return found, totals

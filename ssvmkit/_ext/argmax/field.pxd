@@ -16,3 +16,7 @@ cdef Py_ssize_t field_bytes(Py_ssize_t n_nodes, Py_ssize_t n_links, Py_ssize_t n
 cdef void search_field(
     const Field* field, Py_ssize_t max_sweeps, int32_t* states, void* scratch
 ) noexcept nogil
+
+# After that search, turn the scores into those of the best labelling with each state at each node,
+# less that of `states`. On loops, only the node and the trees that hang from it are free to change.
+cdef void spread_maxima(const Field* field, const int32_t* states, void* scratch) noexcept nogil

@@ -63,6 +63,32 @@ cdef void search_field(
         _unfold(field, shape.peeled[k], field.scores, states)
 
 
+cdef void spread_maxima(const Field* field, const int32_t* states, void* scratch) noexcept nogil:
+    cdef const Shape* shape = &field.shape
+    cdef Work work = _divide(field, scratch)
+    cdef Py_ssize_t k, j, a, arc, node, n = field.n
+    cdef double* own
+    cdef double best
+    memset(work.zeros, 0, n * sizeof(double))
+    for k in range(shape.n_core):
+        node = shape.core[k]
+        own = field.scores + node * n
+        for j in range(shape.arc_starts[node], shape.arc_starts[node + 1]):
+            _add(own, _given_head(field, shape.arcs[j], states), n)
+        best = own[states[node]]
+        for a in range(n):
+            own[a] -= best
+    for k in range(shape.n_peeled - 1, -1, -1):
+        arc = shape.peeled[k]
+        own = field.scores + shape.tails[arc] * n
+        # The parent's maxima include what this leaf gave it.
+        add_best(n, own, _table(field, arc), work.zeros, work.source)
+        for a in range(n):
+            work.source[a] = field.scores[shape.tails[arc ^ 1] * n + a] - work.source[a]
+        add_best(n, work.source, _table(field, arc ^ 1), own, work.belief)
+        _copy(own, work.belief, n)
+
+
 cdef inline Work _divide(const Field* field, void* scratch) noexcept nogil:
     cdef Work work
     work.belief = <double*>scratch

@@ -10,7 +10,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from ssvmkit._ext.argmax.field cimport Field, field_bytes, search_field
+from ssvmkit._ext.argmax.field cimport Field, field_bytes, search_field, spread_maxima
 from ssvmkit._ext.argmax.search cimport Search
 from ssvmkit._ext.argmax.layout cimport Layout
 from ssvmkit._ext.rows cimport Matrix, Rows
@@ -82,6 +82,16 @@ cdef class GraphSearch(Search):
             self._mix_own_tables(i, tables)
         cdef Field field = Field(self.layout.shape(i), n, scores, tables, &self.arc_tables[0])
         search_field(&field, self.max_sweeps, code, tables + self.n_tables * n * n)
+
+    cdef void max_marginals(
+        self, Py_ssize_t i, double* scores, const double* shared, void* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t n = self.n_labels
+        cdef int32_t* code = <int32_t*>scratch
+        cdef double* tables = <double*>scratch + self.most_parts
+        self.argmax(i, scores, shared, code, tables)
+        cdef Field field = Field(self.layout.shape(i), n, scores, tables, &self.arc_tables[0])
+        spread_maxima(&field, code, tables + self.n_tables * n * n)
 
     cdef void _copy_shared_tables(self, const double* w, double* tables) noexcept nogil:
         cdef Py_ssize_t f, a, b, n = self.n_labels

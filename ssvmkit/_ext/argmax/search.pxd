@@ -25,6 +25,12 @@ cdef class Search:
         self, Py_ssize_t i, double* scores, const double* shared, int32_t* code, void* scratch
     ) noexcept nogil
 
+    # Optional. Turn each part's score into that of the best output that has it, plus any constant.
+    # This scratch has room for one more number per part.
+    cdef void max_marginals(
+        self, Py_ssize_t i, double* scores, const double* shared, void* scratch
+    ) noexcept nogil
+
     # Write the example's own parts that an output has, and return their number.
     # By default, entry t of the code stands for part t * n_labels + code[t].
     cdef Py_ssize_t list_parts(

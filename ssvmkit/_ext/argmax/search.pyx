@@ -42,6 +42,13 @@ cdef class Search:
         job.run_all(self.n_examples, 1 + PARTS_PER_TASK // (1 + self.most_parts))
         return codes
 
+    def part_maxima(self, scores, int n_threads, shared):
+        """Return `max_marginals` for the scores that `best_codes` takes."""
+        cdef _Batch job = _Batch(self, scores, shared, n_threads)
+        job.maxima = maxima = np.array(scores)
+        job.run_all(self.n_examples, 1 + PARTS_PER_TASK // (1 + self.most_parts))
+        return maxima
+
     def total_scores(self, const int32_t[::1] codes, scores, shared):
         """Return the score of each of these valid outputs."""
         cdef _Batch batch = _Batch(self, scores, shared, 1)
@@ -71,6 +78,11 @@ cdef class Search:
     ) noexcept nogil:
         pass
 
+    cdef void max_marginals(
+        self, Py_ssize_t i, double* scores, const double* shared, void* scratch
+    ) noexcept nogil:
+        pass
+
     cdef Py_ssize_t list_parts(
         self, Py_ssize_t i, const int32_t* code, int64_t* parts
     ) noexcept nogil:
@@ -92,12 +104,13 @@ cdef class _Batch(Job):
     cdef const double[:, ::1] shared
     cdef const int64_t[::1] code_starts
     cdef int32_t[::1] codes
+    cdef double[::1] maxima  # wanted in place of the codes
 
     def __init__(self, Search search, scores, shared, int n_threads):
         n_threads = min(n_threads, search.n_examples)
         super().__init__(n_threads, 8 * search.most_parts + search.scratch_bytes)
         self.search, self.scores, self.shared = search, scores, shared
-        self.code_starts = starts_of(search.code_sizes)
+        self.code_starts, self.maxima = starts_of(search.code_sizes), None
 
     cdef inline const double* shared_of(self, Py_ssize_t i) noexcept nogil:
         return &self.shared[i if self.shared.shape[0] > 1 else 0, 0]
@@ -105,6 +118,9 @@ cdef class _Batch(Job):
     cdef void run(self, Py_ssize_t i, void* scratch) noexcept nogil:
         cdef Py_ssize_t first = self.search.part_starts[i]
         cdef Py_ssize_t n_parts = self.search.part_starts[i + 1] - first
+        if self.maxima is not None:
+            self.search.max_marginals(i, &self.maxima[0] + first, self.shared_of(i), scratch)
+            return
         cdef double* scores = <double*>scratch
         cdef int32_t* code = &self.codes[0] + self.code_starts[i]
         memcpy(scores, &self.scores[0] + first, n_parts * sizeof(double))

@@ -18,7 +18,7 @@ cdef class RowScorer(PartsOracle):
     def __init__(self, search, truth, bias, Matrix X, first_rows, scales=None, doubled=False):
         """`scales` multiply each example's features.
 
-        If `doubled`, parts 2 r and 2 r + 1 both have row r, and the last two have no features.
+        If `doubled`, parts 2 r and 2 r + 1 both have row r. Parts past the rows have no features.
         """
         self.X, self.first_rows, self.scales, self.doubled = X, first_rows, scales, doubled
         super().__init__(search, truth, X.rows.n_columns, 1, bias)
@@ -33,8 +33,8 @@ cdef class RowScorer(PartsOracle):
         for row in range(n):
             score = scale * row_dot(rows, first + row, w) + bias
             scores[row << doubled] = scores[(row << doubled) + doubled] = score
-        if self.doubled:
-            scores[2 * n] = scores[2 * n + 1] = 0
+        for row in range(n << doubled, self.search.part_starts[i + 1] - self.search.part_starts[i]):
+            scores[row] = 0
 
     cdef void list_part(
         self, Py_ssize_t i, Py_ssize_t part, double scale, Sink* sink

@@ -100,6 +100,11 @@ cdef class PartsOracle(Oracle):
                 self.score(i, &w[0], &scores[self.search.part_starts[i]])
         return scores.base[:n_parts]
 
+    def part_maxima(self, const double[::1] w, int n_threads):
+        """Return the search's `max_marginals` of those scores."""
+        shared = np.asarray(w)[None, self.shared_offset:]
+        return self.search.part_maxima(self.scores(w), n_threads, shared)
+
     cdef void add_biases(
         self, const double* w, Py_ssize_t first, Py_ssize_t n, double* scores
     ) noexcept nogil:

@@ -28,6 +28,7 @@ from ssvmkit._utils.validation import (
 )
 from ssvmkit.losses.subsets import Hamming
 from ssvmkit.problems.classes.base import RowProblem
+from ssvmkit.problems.classes.margins import label_margins
 from ssvmkit.problems.compiled import best_codes
 from ssvmkit.problems.inputs.rows import check_rows, total_variance
 
@@ -138,6 +139,17 @@ class Multilabel(RowProblem):
     def predict(self, w: Floats, X: Any, n_threads: int) -> NDArray[Any]:
         codes = best_codes(self.oracle(X), w, n_threads)
         return codes.reshape(-1, self.n_labels_).astype(self.label_dtype_)
+
+    def decision_function(self, w: Floats, X: Any, n_threads: int) -> Floats:
+        """Return the score of the best set that has each label, less that of the best without it.
+
+        With edges, it is as exact as the argmax.
+        """
+        scores = self.oracle(X).scores(w).reshape(X.shape[0], -1)
+        if not len(self.edges_):
+            return scores
+        tables = self.constant_ * w[-4 * len(self.edges_) :]
+        return label_margins(scores, self.edges_, tables, n_threads)
 
     def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
         losses = Hamming().paired(y, self.predict(w, X, n_threads))

@@ -11,7 +11,7 @@ from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.rows import Matrix
 from ssvmkit._ext.scorers.nodes import NodeScorer
 from ssvmkit._ext.scorers.parts import Truth
-from ssvmkit._utils.labels import UNKNOWN, encode_labels, find_classes, weigh_classes
+from ssvmkit._utils.labels import UNKNOWN, as_labels, encode_labels, find_classes, weigh_classes
 from ssvmkit._utils.validation import Codes, Floats, Ints, object_array, require_memory
 from ssvmkit.problems.columns import ColumnProblem
 from ssvmkit.problems.compiled import best_codes
@@ -19,6 +19,7 @@ from ssvmkit.problems.inputs.rows import total_variance
 from ssvmkit.problems.inputs.stacked import Stacked
 from ssvmkit.problems.label_costs import LabelCosts, states_of
 from ssvmkit.problems.labelling.node_labels import NodeLabels, one_output
+from ssvmkit.problems.labelling.partial_labels import guess_labels, partial_truth, possible_labels
 
 # Training is faster on CSR rows when no more than this share of the features is nonzero.
 SPARSE_SHARE = 0.4
@@ -35,13 +36,20 @@ class Labelling(ColumnProblem):
         class_weight_: The loss for missing each of them.
         state_labels_: The index in `classes_` of each state's label, in rising order.
         n_features_in_: The number of features of a node.
+        is_partial_: Whether some training labels were missing, or sets. The latent value is then
+            an example's whole labelling.
     """
 
     attribute_names: ClassVar = {"loss": "label_loss"}
     _has_unit_features = True
     _has_ends = False
+    is_partial_ = False
     class_weight: Any
     label_loss: Any
+
+    @property
+    def has_latents(self) -> bool:  # type: ignore[override]
+        return self.is_partial_
 
     def check_outputs(self, X: Stacked, y: Any) -> NodeLabels:
         return y if isinstance(y, NodeLabels) else NodeLabels(y, X.sizes)
@@ -50,13 +58,15 @@ class Labelling(ColumnProblem):
         self.forget()
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
-        self.classes_ = find_classes(y.labels)
+        self.classes_ = find_classes(y.mentioned())
         if not len(self.classes_):
-            raise ValueError("every example is empty: expected at least one label in y")
+            raise ValueError("every example is empty or unlabelled: expected at least one label")
         codes = encode_labels(y.labels, self.classes_)
-        self.class_weight_ = self._weigh_classes(codes, y.weights)
+        self.class_weight_ = self._weigh_classes(codes, y.weights[y.known])
         self.n_features_in_ = X.n_features
-        self.predicts_table_ = y.is_table
+        self.predicts_table_, self.is_partial_ = y.is_table, bool(y.choices)
+        # Tools that score tags, such as seqeval, take only lists.
+        self.predicts_lists_ = y.is_lists and self.classes_.dtype.kind == "U"
         self._learn_outputs(X, y)
         self._lay_out()
         n_states = len(self.state_labels_)
@@ -90,35 +100,62 @@ class Labelling(ColumnProblem):
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
         """Return the sum of the nodes' losses, each counted with its weight."""
         truth = one_output(y_true)
-        predicted = NodeLabels([y], np.array([len(truth.labels)])).labels
-        costs = getattr(self, "label_costs_", None) or LabelCosts(self.label_loss)
-        return float(self._weights(truth) @ costs.paired(truth.labels, predicted))
+        predicted = _whole_labels(y, h, np.array([len(truth.known)]))
+        return float(self._weights(truth) @ self._losses(truth, predicted))
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
-        labels = NodeLabels([y], self.check_inputs([x]).sizes).labels
+        labels = _whole_labels(y, h, self.check_inputs([x]).sizes)
         codes = encode_labels(labels, self.classes_)
         if (unknown := labels[codes == UNKNOWN]).size:
             raise ValueError(f"the label {unknown.tolist()[0]!r} has no weights: training lacks it")
         return codes
 
     def decode(self, x: Any, code: Codes) -> tuple[Any, Any]:
-        return self.classes_[self.state_labels_[code]], None
+        labels = self.classes_[self.state_labels_[code]]
+        return labels, labels if self.is_partial_ else None
+
+    def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Any:
+        if not self.is_partial_:
+            return None
+        allowed = possible_labels(one_output(y), self.classes_)
+        return self.classes_[(allowed * (1 + rng.random(allowed.shape))).argmax(axis=1)]
+
+    def initial_codes(self, X: Stacked, y: NodeLabels, rng: np.random.Generator) -> Codes:
+        return guess_labels(X.matrix, y, self.classes_, rng)
 
     def predict(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[Any]:
-        return self._split(self.classes_.take(self._best_labels(w, X, n_threads)), X)
+        labels = self.classes_.take(self._best_labels(w, X, n_threads))
+        return self._split(labels.tolist() if self.predicts_lists_ else labels, X)
+
+    def predict_latent(self, w: Floats, X: Stacked, y: Any, n_threads: int) -> NDArray[Any]:
+        if not (self.is_partial_ or (y is not None and y.choices)):
+            return object_array([None] * len(X))
+        return self._split(self.classes_.take(best_codes(self.oracle(X, y), w, n_threads)), X)
+
+    def decision_function(self, w: Floats, X: Stacked, n_threads: int) -> NDArray[Any]:
+        """Return a (nodes, labels) array of margins for each example.
+
+        A margin is the score of the best labelling that gives the node that label, less that of
+        the best one that does not. On a graph with loops, it is an estimate.
+        """
+        maxima = self.oracle(X).part_maxima(w, n_threads).reshape(-1, len(self.state_labels_))
+        if len(self.state_labels_) > len(self.classes_):
+            firsts = self.state_labels_.searchsorted(np.arange(len(self.classes_)))
+            maxima = np.maximum.reduceat(maxima, firsts, axis=1)
+        return self._split(_leads(maxima), X)
 
     def score(
         self, w: Floats, X: Stacked, y: NodeLabels, sample_weight: Floats, n_threads: int
     ) -> float:
         predicted = self.classes_.take(self._best_labels(w, X, n_threads))
         weights = self._weights(y) * np.repeat(sample_weight, X.sizes)
-        return -float(weights @ self.label_costs_.paired(y.labels, predicted) / sample_weight.sum())
+        return -float(weights @ self._losses(y, predicted) / sample_weight.sum())
 
     def constant_score(
         self, X: Stacked, y: NodeLabels, sample_weight: Floats, n_threads: int
     ) -> float:
         weights = self._weights(y) * np.repeat(sample_weight, X.sizes)
-        loss = self.label_costs_.least_constant(y.labels, weights, self.classes_)
+        loss = self.label_costs_.least_constant(y.labels, weights[y.known], self.classes_)
         return -loss / sample_weight.sum()
 
     def is_trivial(self, w: Floats, X: Stacked, y: NodeLabels, n_threads: int) -> bool:
@@ -155,6 +192,9 @@ class Labelling(ColumnProblem):
         raise NotImplementedError
 
     def _truth(self, y: NodeLabels) -> Truth:
+        if y.choices:
+            table = self.label_costs_.table
+            return partial_truth(y, self.classes_, self.state_labels_, table, self._weights(y))
         labels = encode_labels(y.labels, self.classes_)
         # Every state is as wrong for a label that training lacked, and as good a completion.
         known, states = labels != UNKNOWN, self.state_labels_
@@ -162,8 +202,19 @@ class Labelling(ColumnProblem):
         costs = self.label_costs_.compiled(rows, states, self._weights(y) * known)
         return Truth(states.searchsorted(rows).astype(np.int32), costs, states_of(labels, states))
 
+    def _losses(self, y: NodeLabels, predicted: NDArray[Any]) -> Floats:
+        """Return each node's loss. With a set of labels, it is that of the nearest one."""
+        costs = getattr(self, "label_costs_", None) or LabelCosts(self.label_loss)
+        losses, others = np.zeros(len(predicted)), np.flatnonzero(~y.known)
+        losses[y.known] = costs.paired(y.labels, predicted[y.known])
+        for number, choice in enumerate(y.choices):
+            nodes = others[y.choice_of == number]
+            truths = (as_labels([label]).repeat(len(nodes)) for label in choice or ())
+            losses[nodes] = np.min([costs.paired(t, predicted[nodes]) for t in truths] or [0], 0)
+        return losses
+
     def _weigh_classes(self, codes: Codes, weights: Floats) -> Floats:
-        totals = np.bincount(codes, weights).astype(np.float64)
+        totals = np.bincount(codes, weights, len(self.classes_)).astype(np.float64)
         if not totals.any():
             raise ValueError("every label in y has weight 0: expected a weight above zero")
         weighted = weigh_classes(self.class_weight, self.classes_, totals)
@@ -172,17 +223,20 @@ class Labelling(ColumnProblem):
     def _weights(self, y: NodeLabels) -> Floats:
         if self.class_weight is None:
             return y.weights
+        weights = y.weights.copy()
         if isinstance(self.class_weight, str):  # A label that training lacks counts 1.
             factors = np.append(self.class_weight_, 1.0)
-            return y.weights * factors[encode_labels(y.labels, self.classes_)]
-        return weigh_classes(self.class_weight, y.labels, y.weights)
+            weights[y.known] *= factors[encode_labels(y.labels, self.classes_)]
+        else:
+            weights[y.known] = weigh_classes(self.class_weight, y.labels, weights[y.known])
+        return weights
 
     def _best_labels(self, w: Floats, X: Stacked, n_threads: int) -> Codes:
         return self.state_labels_.take(best_codes(self.oracle(X), w, n_threads))
 
-    def _split(self, values: NDArray[Any], X: Stacked) -> NDArray[Any]:
+    def _split(self, values: Any, X: Stacked) -> NDArray[Any]:
         if self.predicts_table_ and np.ptp(X.sizes) == 0:
-            return values.reshape(len(X), X.sizes[0])
+            return values.reshape(len(X), X.sizes[0], *values.shape[1:])
         return object_array(values[a:b] for a, b in itertools.pairwise(X.starts.tolist()))
 
 
@@ -196,3 +250,21 @@ def node_rows(X: Stacked, training: bool) -> Matrix:
         compressed = X.matrix.take(entries), entries % X.n_features, starts
         return Matrix(sparse.csr_array(compressed, nonzero.shape))
     return X.rows
+
+
+def _whole_labels(y: Any, h: Any, sizes: Ints) -> NDArray[Any]:
+    given = NodeLabels([y], sizes)
+    if given.choices and (h is None or (given := NodeLabels([h], sizes)).choices):
+        raise ValueError("y lacks some labels, so h must be a whole labelling")
+    return given.labels
+
+
+def _leads(scores: Floats) -> Floats:
+    """Return each score less the best of the others in its row, which is overwritten."""
+    best = np.arange(len(scores)), scores.argmax(axis=1)
+    top = scores[best]
+    scores[best] = -np.inf
+    runner_up = scores.max(axis=1)
+    scores -= top[:, None]
+    scores[best] = top - runner_up
+    return scores

@@ -1,5 +1,6 @@
 """Sequence labelling with a first-order chain."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvmkit._ext.argmax.chain import ChainSearch
-from ssvmkit._utils.labels import encode_labels
-from ssvmkit._utils.validation import Floats, Ints, check_integer, require_memory
+from ssvmkit._utils.labels import UNKNOWN, encode_labels
+from ssvmkit._utils.validation import Floats, Ints, object_array
 from ssvmkit.losses.base import Loss
 from ssvmkit.problems.inputs.stacked import Stacked, stack_examples
 from ssvmkit.problems.labelling.base import Labelling
 from ssvmkit.problems.labelling.node_labels import NodeLabels
 from ssvmkit.problems.labelling.steps import allowed_steps, check_steps_possible
-
-_DETOUR_BYTES = 400  # what the queue of `k_best` holds per result
+from ssvmkit.structures.chain import best_paths
 
 
 class Chain(Labelling):
@@ -66,20 +66,24 @@ class Chain(Labelling):
     def k_best(self, w: Floats, x: Any, k: int) -> tuple[NDArray[Any], Floats]:
         """Return the k best labellings of one sequence, best first, and their scores.
 
-        Call it as `model.problem_.k_best(model.coef_, x, k)`. With hidden states these are the
+        With hidden states these are the
         k best paths of states, so a labelling can appear more than once.
 
         Returns:
             A (k, length) array of labels, and k scores; fewer if there are not k paths.
         """
-        X, n_states = self.check_inputs([x]), len(self.state_labels_)
-        length = int(X.sizes[0])
-        k = min(check_integer("k", k), n_states ** min(length, 64))
-        n_bytes = k * (length * (8 + self.classes_.itemsize) + _DETOUR_BYTES)
-        require_memory(n_bytes, f"Listing {k:,} labellings", "lower k")
-        w = self._checked_weights(w)
-        paths, scores = self._search(X).k_best(self.oracle(X).scores(w), w[-(n_states**2) :], k)
-        return self.classes_[self.state_labels_[paths]], scores
+        labels, scores = self.predict_k_best(self._checked_weights(w), self.check_inputs([x]), k)
+        return labels[0], scores[0]
+
+    def predict_k_best(self, w: Floats, X: Stacked, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the two results of `k_best` for each of the checked sequences."""
+        search, steps, found = self._search(X), self.pair_weights(w).ravel(), []
+        scores = self.oracle(X).scores(w).reshape(-1, len(self.state_labels_))
+        for start, end in itertools.pairwise(X.starts.tolist()):
+            paths, totals = best_paths(search, scores[start:end].ravel(), steps, end - start, k)
+            found.append((self.classes_[self.state_labels_[paths]], totals))
+        labels, totals = zip(*found, strict=True)
+        return object_array(labels), object_array(totals)
 
     def pair_weights(self, w: Floats) -> Floats:
         """Return the transition weights, as a (previous state, next state) table."""
@@ -87,7 +91,8 @@ class Chain(Labelling):
         return w[-(n_states**2) :].reshape(n_states, n_states)
 
     def _learn_outputs(self, X: Stacked, y: NodeLabels) -> None:
-        codes = encode_labels(y.labels, self.classes_)
+        codes = np.full(len(y.known), UNKNOWN, dtype=np.int32)
+        codes[y.known] = encode_labels(y.labels, self.classes_)
         self.allowed_ = allowed_steps(self.allowed_steps, self.classes_, codes, X.starts)
 
     @property

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ssvmkit._utils.kmeans import kmeans
-from ssvmkit._utils.labels import encode_labels
 from ssvmkit._utils.validation import Codes, Floats, check_integer
 from ssvmkit.problems.compiled import best_codes
 from ssvmkit.problems.inputs.rows import total_variance
@@ -28,7 +27,7 @@ class HiddenStates(Labelling):
     n_states: int | Mapping[Any, int]
 
     def encode(self, x: Any, y: Any, h: Any) -> Codes:
-        labels, states = super().encode(x, y, h), np.asarray(h)
+        labels, states = super().encode(x, y, None), np.asarray(h)
         if states.shape != labels.shape or (states.size and states.dtype.kind not in "iu"):
             raise ValueError(f"h must be {len(labels)} integers, one per node, got {h!r}")
         if ((states < 0) | (states >= self._states_per_label()[labels])).any():
@@ -43,7 +42,7 @@ class HiddenStates(Labelling):
 
     def initial_codes(self, X: Stacked, y: NodeLabels, rng: np.random.Generator) -> Codes:
         """Cluster each label's nodes by their features and their neighbours' labels."""
-        labels = encode_labels(y.labels, self.classes_)
+        labels = super().initial_codes(X, y, rng)
         descriptions = self._describe_nodes(X, labels)
         codes = self._first_states(labels).astype(np.int32)
         for label, n_states in enumerate(self._states_per_label()):

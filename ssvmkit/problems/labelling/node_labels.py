@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ssvmkit._utils.labels import as_labels
-from ssvmkit._utils.validation import Floats, Ints, as_examples, check_same_count
+from ssvmkit._utils.validation import Floats, Ints, as_examples, check_same_count, object_array
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,7 +29,16 @@ class WeightedLabels:
 
 
 class NodeLabels:
-    """The labels and weights of all the nodes. Example i has `sizes[i]` of them."""
+    """The labels and weights of all the nodes. Example i has `sizes[i]` of them.
+
+    A node may have a set of possible labels, or None or NaN for any.
+
+    Attributes:
+        labels: Of the nodes that have just one, which `known` marks.
+        choices: The distinct sets. None stands for all the labels.
+        choice_of: Which of them each of the other nodes has.
+        first_gap: Says where the first of those nodes is, if there are any.
+    """
 
     def __init__(self, y: Any, sizes: Ints) -> None:
         y = as_examples("y", y)
@@ -42,8 +51,15 @@ class NodeLabels:
                 raise ValueError(
                     f"example {i}: expected {size} labels, one per row of features, got {len(row)}"
                 )
-        self.labels = _join(rows)
-        self.weights = np.ones(len(self.labels))
+        self.is_lists = all(type(row) is list for row in rows)
+        self.choices: list[frozenset[Any] | None] = []
+        self.known, self.choice_of = np.ones(sizes.sum(), dtype=bool), np.zeros(0, dtype=np.int32)
+        try:
+            self.labels = _join(rows)
+        except ValueError as error:
+            self.first_gap = str(error).partition(": a label must")[0]
+            self._set_apart(rows)
+        self.weights = np.ones(len(self.known))
         for i, end in enumerate(np.cumsum(sizes).tolist()):
             if isinstance(example := self.examples[i], WeightedLabels):
                 self.weights[end - sizes[i] : end] = _check_weights(example.weights, sizes[i], i)
@@ -53,6 +69,27 @@ class NodeLabels:
 
     def __getitem__(self, i: int) -> Any:
         return self.examples[i]
+
+    def mentioned(self) -> NDArray[Any]:
+        """Return the labels, and then those that are in a set."""
+        others = [label for choice in self.choices for label in sorted(choice or (), key=repr)]
+        return as_labels([*self.labels.tolist(), *others]) if others else self.labels
+
+    def _set_apart(self, rows: list[Any]) -> None:
+        import pandas as pd  # It is slow to import, and only its `isna` knows every missing value.
+
+        values = object_array(itertools.chain.from_iterable(rows))
+        is_set = np.array([isinstance(value, set) for value in values])
+        self.known = ~(is_set | pd.isna(values))
+        if set() in values[is_set].tolist():
+            i = next(i for i, row in enumerate(rows) if set() in list(row))
+            raise ValueError(f"example {i}: a set of possible labels must not be empty")
+        sets = [frozenset(each) if isinstance(each, set) else None for each in values[~self.known]]
+        index = {choice: number for number, choice in enumerate(dict.fromkeys(sets))}
+        self.choices = list(index)
+        self.choice_of = np.array([index[choice] for choice in sets], dtype=np.int32)
+        known = np.split(self.known, np.cumsum(list(map(len, rows)))[:-1])
+        self.labels = _join(list(map(list, map(itertools.compress, rows, known))))
 
 
 def one_output(y: Any) -> NodeLabels:

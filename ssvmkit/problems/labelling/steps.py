@@ -33,7 +33,8 @@ def allowed_steps(rule: Any, classes: NDArray[Any], labels: Codes, starts: Ints)
     # Put the mark of the start and the end between the sequences.
     n = len(classes)
     marked = np.insert(labels.astype(np.int64), np.unique(starts), n)
-    counts = np.bincount(marked[:-1] * (n + 1) + marked[1:], minlength=(n + 1) ** 2)
+    steps = (marked[:-1] * (n + 1) + marked[1:])[(marked[:-1] >= 0) & (marked[1:] >= 0)]
+    counts = np.bincount(steps, minlength=(n + 1) ** 2)
     counts = counts.reshape(n + 1, n + 1)
     return min(schemes, key=lambda allowed: counts[~allowed].sum()) | (counts > 0)
 

@@ -20,6 +20,11 @@ class RankingProblem(ColumnProblem):
     """
 
     def check_inputs(self, X: Any) -> Stacked:
+        if getattr(X, "ndim", None) == 2:
+            raise ValueError(
+                f"X must have one matrix per query, got one table of shape {X.shape}. "
+                "features.split_queries(query_ids, X, y) makes them from a query id per row"
+            )
         return stack_examples(X, getattr(self, "n_features_in_", None))
 
     def check_outputs(self, X: Stacked, y: Any) -> Rankings:

@@ -17,7 +17,7 @@ from ssvmkit._utils.rankings import (
     precision_shortfalls,
     ratio,
 )
-from ssvmkit._utils.validation import Codes, Floats, check_integer, check_option
+from ssvmkit._utils.validation import Codes, Floats, check_finite, check_integer, check_option
 from ssvmkit.losses import top_of_list
 from ssvmkit.problems.inputs.stacked import Stacked
 from ssvmkit.problems.ranking.base import RankingProblem, require_signal, spread
@@ -30,7 +30,7 @@ class PrecisionAtK(RankingProblem):
     """Ranking for precision@k (Yu and Joachims 2009), for `LatentSSVM`.
 
     One x is (documents, features), dense or CSR. One y is a grade per document, and a grade
-    above 0 is relevant. The latent value h is the indices of the top k documents, best first:
+    above `threshold` is relevant. The latent value h lists the top k documents, best first:
 
         Psi(x, y, h) = the mean of x[h]
         Delta(y_true, y, h) = min(1, relevant documents / k) - relevant documents in h / k
@@ -41,14 +41,19 @@ class PrecisionAtK(RankingProblem):
         k: The number of places that count.
         init: "classifier" starts from a least-squares classifier of relevance, in which every
             query has the same total weight. "random" starts from random relevant documents.
+        threshold: The highest grade that is not relevant.
     """
 
     has_latents = True
     default_solver = "cutting-plane"  # as in the paper, with cvxopt solving every QP
 
-    def __init__(self, k: int = 5, init: str = "classifier") -> None:
+    def __init__(self, k: int = 5, init: str = "classifier", *, threshold: float = 0) -> None:
         self.k = k
         self.init = init
+        self.threshold = threshold
+
+    def check_outputs(self, X: Stacked, y: Any) -> Rankings:
+        return self._judged(super().check_outputs(X, y))
 
     def initialize(self, X: Any, y: Any) -> None:
         check_option("init", self.init, ["classifier", "random"])
@@ -63,7 +68,10 @@ class PrecisionAtK(RankingProblem):
     ) -> Iterator[Floats]:
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
-        need = f"more than k={self.k} documents, some with a grade above 0 and some without"
+        need = (
+            f"more than k={self.k} documents, some with a grade above threshold={self.threshold} "
+            "and some without"
+        )
         require_signal(X, sample_weight * self._can_go_wrong(y) > 0, need)
         if self.init == "random":
             return
@@ -72,7 +80,7 @@ class PrecisionAtK(RankingProblem):
         yield _fit_ridge(X.matrix, 2 * y.relevant - 1, weights, ridge)
 
     def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Codes:
-        relevant = as_rankings("y", [y]).relevant
+        relevant = self._judged(as_rankings("y", [y])).relevant
         return self._top(relevant + rng.random(len(relevant)))
 
     def oracle(self, X: Stacked, y: Rankings | None = None) -> RowScorer:
@@ -99,7 +107,7 @@ class PrecisionAtK(RankingProblem):
         if h is not None:
             chosen = np.bincount(self._checked_top(predicted[0], h), minlength=len(truth[0]))
             predicted = as_rankings("h", [chosen])
-        return float(precision_shortfalls(truth, predicted, self._places)[0])
+        return float(precision_shortfalls(self._judged(truth), predicted, self._places)[0])
 
     def score(
         self, w: Floats, X: Stacked, y: Rankings, sample_weight: Floats, n_threads: int
@@ -113,6 +121,9 @@ class PrecisionAtK(RankingProblem):
     @property
     def _places(self) -> int:
         return check_integer("k", self.k, high=2**31 - 1)
+
+    def _judged(self, grades: Rankings) -> Rankings:
+        return Rankings(grades.values, grades.starts, check_finite("threshold", self.threshold))
 
     def _can_go_wrong(self, y: Rankings) -> NDArray[np.bool_]:
         n_relevant = y.sums(y.relevant)

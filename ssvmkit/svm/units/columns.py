@@ -31,6 +31,8 @@ class ColumnUnits(Units):
         self.scaling = fit_scaling(
             matrix, row_weights, problem._centring(), scale, problem._has_unit_features, is_sample
         )
+        if (self.scaling.factor != 1).any():
+            problem.column_factors_ = self.scaling.factor
         self.others = problem._scale_others(X, weights) if scale else None
         self.learner = problem._learner(
             self.scaling, self.scaling.transform(sample), sample_weights

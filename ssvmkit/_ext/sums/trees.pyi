@@ -1,0 +1,5 @@
+from ssvmkit._utils.validation import Floats, Ints
+
+def sum_trees(
+    scores: Floats, lengths: Ints, top_words: Ints, n_threads: int
+) -> tuple[Floats, Floats]: ...

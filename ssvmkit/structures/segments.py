@@ -1,0 +1,95 @@
+"""A sequence cut into labelled segments."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssvmkit._ext.argmax.search import Search
+from ssvmkit._ext.argmax.segments import SegmentSearch
+from ssvmkit._utils.validation import Codes, Floats, Ints
+from ssvmkit.structures.base import Shape
+from ssvmkit.structures.compiled import as_indices, within
+from ssvmkit.structures.scores import as_batch, as_transitions, check_lengths
+from ssvmkit.structures.sums import Summable, Sums, path_sums
+
+
+class Segments(Summable):
+    """L tokens cut into segments, each with one of K labels (Sarawagi and Cohen 2004).
+
+    The parts are the segments, and each pair of neighbouring segments' labels. An output has a row
+    (start, end, label) for each segment, in order, where `end` is the next segment's start.
+    """
+
+    ndim = 3
+
+    def argmax(
+        self,
+        scores: ArrayLike,
+        transitions: ArrayLike | None = None,
+        *,
+        lengths: ArrayLike | None = None,
+    ) -> Ints:
+        """Return the best segments of one sequence, or of each in a batch, padded with rows of -1.
+
+        Args:
+            scores: Of shape (L, longest, K), as [start, length - 1, label], or with a leading axis
+                for a batch. Segments that would pass the end of the sequence are never used.
+            transitions: Of shape (K, K), as [previous label, next label], or (batch, K, K).
+            lengths: The number of tokens in each sequence of a padded batch.
+        """
+        batch, is_single = as_batch(scores, 3)
+        segments = self.argmax_each(batch, None, lengths, as_transitions(transitions, batch))
+        return segments[0] if is_single else segments
+
+    def sums(
+        self,
+        scores: ArrayLike,
+        transitions: ArrayLike | None = None,
+        *,
+        lengths: ArrayLike | None = None,
+    ) -> Sums:
+        batch, _ = as_batch(scores, 3)
+        sizes = check_lengths(lengths, len(batch), self.length(batch.shape[1:]))
+        return path_sums(batch, as_transitions(transitions, batch), sizes)
+
+    def parts(self, y: Any) -> tuple[Floats, Floats]:
+        code, shape = self.encode(y)
+        own, pairs = self.search(np.array(shape[:1]), shape).count_parts(code)
+        return own.reshape(shape), pairs.reshape(shape[2], shape[2])
+
+    def length(self, shape: Shape) -> int:
+        if 0 in shape[1:]:
+            raise ValueError(f"the scores need at least one length and one label, got {shape}")
+        return shape[0]
+
+    def search(self, lengths: Ints, shape: Shape) -> Search:
+        return SegmentSearch(lengths, *shape[1:])
+
+    def encode(self, y: Any) -> tuple[Codes, Shape]:
+        what = "rows of (start, end, label)"
+        rows = np.asarray(y) if np.size(y) else np.zeros((0, 3))
+        if rows.ndim != 2 or rows.shape[1] != 3:
+            raise ValueError(f"the output must be {what}, got {y!r}")
+        starts, ends, labels = as_indices(rows[(rows != -1).any(axis=1)], what, 2).reshape(-1, 3).T
+        sizes = ends - starts
+        if (sizes < 1).any() or not np.array_equal(starts, np.append(0, ends)[:-1]):
+            raise ValueError(f"the segments must cover the tokens from 0, in order, got {y!r}")
+        code = np.repeat(2 * labels, sizes)
+        code[starts] += 1
+        return code, (len(code), int(sizes.max(initial=1)), int(labels.max(initial=0)) + 1)
+
+    def outputs(self, codes: Codes, lengths: Ints, longest: int) -> Ints:
+        padded = super().outputs(codes, lengths, longest)
+        examples, starts = np.nonzero((padded > 0) & (padded % 2 == 1))
+        counts = np.bincount(examples, minlength=len(lengths))
+        sizes = np.diff(np.append(np.flatnonzero(codes % 2), len(codes)))
+        segments = np.full((len(lengths), counts.max(initial=0), 3), -1, dtype=np.intp)
+        rows = np.column_stack([starts, starts + sizes, padded[examples, starts] // 2])
+        segments[within(counts, segments.shape[1])] = rows
+        return segments
+
+    def unpadded_output(self, y: Any, length: int) -> Any:
+        if (covered := len(self.encode(y)[0])) != length:
+            raise ValueError(f"the segments must cover {length} tokens, but cover {covered}")
+        return y
