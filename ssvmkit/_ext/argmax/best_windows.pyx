@@ -113,7 +113,7 @@ cdef class _Search(Job):
 
 
 def best_windows(Scanner scanner, Sequences sequences, const double[::1] w, int n_threads):
-    """Return each sequence's best site and its score: -1 and -inf if it is too short.
+    """Return each sequence's best site and its score: -1 and -inf if it has no window.
 
     `w` holds the column scores and then the background scores.
     """

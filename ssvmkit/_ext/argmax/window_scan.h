@@ -1,4 +1,4 @@
-/* The vector steps of dna.pyx and window_scan.pyx, which have their portable forms.
+/* The vector steps of sequences.pyx, candidates.pxd and window_scan.pyx, which have their portable forms.
  * Loops read and write whole vectors, past n: the callers' buffers are padded for that. */
 #ifndef SSVMKIT_WINDOW_SCAN_H
 #define SSVMKIT_WINDOW_SCAN_H
@@ -12,6 +12,7 @@
 #define AVX2 __attribute__((target("avx2"), unused)) static
 #define AVX512 __attribute__((target("avx512f,avx512bw"), unused)) static
 #define LOAD256(p) _mm256_loadu_si256((const __m256i *)(p))
+#define TWICE128(p) _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(p)))
 #define LOAD512(p) _mm512_loadu_si512(p)
 #define WIDEN512(p) _mm512_cvtepu8_epi16(LOAD256(p))
 #define ADD_SHUFFLE(sum, key, p) _mm256_add_epi16(sum, _mm256_shuffle_epi8(LOAD256(p), key))
@@ -20,7 +21,7 @@
 static const int16_t LANES[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
-static int best_instruction_set(void) {
+static inline int best_instruction_set(void) {
     return __builtin_cpu_supports("avx512bw") ? 2 : __builtin_cpu_supports("avx2") ? 1 : 0;
 }
 
@@ -85,6 +86,38 @@ AVX2 int avx2_collect(const int16_t *scores, int n, int floor, int16_t *found) {
         __m256i above = _mm256_cmpgt_epi16(LOAD256(scores + p), _mm256_set1_epi16(floor));
         for (unsigned bits = _mm256_movemask_epi8(above) & 0x55555555u; bits; bits &= bits - 1)
             found[count++] = p + __builtin_ctz(bits) / 2;
+    }
+    return count;
+}
+
+/* List the windows whose deficits, summed in saturating bytes, stay below 255 on either strand.
+ * One byte shuffle looks up two columns for 32 windows. */
+AVX2 int avx2_candidates(const uint8_t *pairs, const uint8_t *blocked, int n, int n_pairs,
+                         const uint8_t *tables, uint16_t *found) {
+    const __m256i full = _mm256_set1_epi8(-1);
+    int count = 0;
+    for (ptrdiff_t p = 0; p < n; p += 128) {
+        __m256i forward[4], reverse[4], least = full;
+        for (int k = 0; k < 4; k++) forward[k] = reverse[k] = LOAD256(blocked + p + 32 * k);
+        for (ptrdiff_t j = 0; j < n_pairs; j++) {
+            __m256i ahead = TWICE128(tables + 32 * j), back = TWICE128(tables + 32 * j + 16);
+            for (int k = 0; k < 4; k++) {
+                __m256i key = LOAD256(pairs + p + 2 * j + 32 * k);
+                forward[k] = _mm256_adds_epu8(forward[k], _mm256_shuffle_epi8(ahead, key));
+                reverse[k] = _mm256_adds_epu8(reverse[k], _mm256_shuffle_epi8(back, key));
+            }
+        }
+        for (int k = 0; k < 4; k++) {
+            forward[k] = _mm256_and_si256(forward[k], reverse[k]);
+            least = _mm256_and_si256(least, forward[k]);
+        }
+        if (_mm256_testc_si256(least, full)) continue;
+        for (int k = 0; k < 4; k += 2) {
+            uint64_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(forward[k], full));
+            uint64_t high = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(forward[k + 1], full));
+            for (uint64_t bits = ~(low | high << 32); bits; bits &= bits - 1)
+                found[count++] = p + 32 * k + __builtin_ctzll(bits);
+        }
     }
     return count;
 }
@@ -172,6 +205,7 @@ AVX512 int avx512_collect(const int16_t *scores, int n, int floor, int16_t *foun
 #define avx2_encode(...) 0
 #define avx2_score(...) 0
 #define avx2_collect(...) 0
+#define avx2_candidates(...) 0
 #define avx512_sum_background(...)
 #define avx512_score(...) 0
 #define avx512_collect(...) 0

@@ -10,7 +10,7 @@ cdef class Scanner:
     cdef readonly int k  # the length of a background k-mer; 0 without a background
     cdef readonly Py_ssize_t scratch_bytes
     cdef int span, instruction_set
-    cdef bint both
+    cdef bint both, skip_unknown
     cdef double scale  # rough units per unit of score
     cdef const int32_t* kmer_classes
     cdef double* columns

@@ -9,4 +9,8 @@ class Scanner:
     width: int
     k: int
     scratch_bytes: int
-    def __init__(self, width: int, both: bool, kmer_classes: NDArray[np.int32]) -> None: ...
+    def __init__(
+        self, width: int, both: bool, kmer_classes: NDArray[np.int32], skip_unknown: bool = True
+    ) -> None: ...
+
+def chosen_instruction_set() -> int: ...

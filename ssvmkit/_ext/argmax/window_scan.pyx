@@ -5,7 +5,7 @@ that overlap it. All windows are first scored roughly, in 16-bit integers, many 
 those within the rounding error of the top are scored again in float64, so the answer is exact.
 """
 
-from libc.math cimport fabs, isfinite
+from libc.math cimport INFINITY, fabs, isfinite
 from libc.stdint cimport INT16_MIN, uintptr_t
 
 from ssvmkit._ext.dna.sequences cimport UNKNOWN, Kmer, kmer_before, next_kmer
@@ -47,15 +47,25 @@ cdef inline int16_t _rounded(double value) noexcept nogil:
     return <int16_t>(<int>(value + 32768.5) - 32768) if fabs(value) < 32000 else 0
 
 
-cdef class Scanner:
-    """Holds one set of scores. `kmer_classes` maps each k-mer to its background score."""
+def chosen_instruction_set():
+    """Return the index in INSTRUCTION_SETS of the best one, or of the one that the user forces."""
+    chosen = os.environ.get("SSVMKIT_SIMD") or INSTRUCTION_SETS[best_instruction_set()]
+    if chosen not in INSTRUCTION_SETS:
+        raise ValueError(f"SSVMKIT_SIMD is {chosen!r}; this processor has {INSTRUCTION_SETS}")
+    return INSTRUCTION_SETS.index(chosen)
 
-    def __init__(self, int width, bint both, const int32_t[::1] kmer_classes):
-        chosen = os.environ.get("SSVMKIT_SIMD") or INSTRUCTION_SETS[best_instruction_set()]
-        if chosen not in INSTRUCTION_SETS:
-            raise ValueError(f"SSVMKIT_SIMD is {chosen!r}; this processor has {INSTRUCTION_SETS}")
-        self.instruction_set = INSTRUCTION_SETS.index(chosen)
-        self.width, self.both = width, both
+
+cdef class Scanner:
+    """Holds one set of scores. `kmer_classes` maps each k-mer to its background score.
+
+    A window with an unknown base is skipped, or else that base scores 0.
+    """
+
+    def __init__(
+        self, int width, bint both, const int32_t[::1] kmer_classes, bint skip_unknown=True
+    ):
+        self.instruction_set = chosen_instruction_set()
+        self.width, self.both, self.skip_unknown = width, both, skip_unknown
         self.k = len(kmer_classes).bit_length() // 2
         self.span = width + self.k - 1 if self.k else 0
         self.scratch_bytes = 3 * BUFFER * sizeof(int16_t) + 64
@@ -80,15 +90,18 @@ cdef class Scanner:
         for j in range(width):
             largest = 0
             for base in range(4):
-                # Laid out as [column][base][strand]. An unknown base scores 0.
+                # Laid out as [column][base][strand].
                 self.columns[10 * j + 2 * base] = columns[4 * j + base]
                 self.columns[10 * j + 2 * base + 1] = columns[4 * (width - j) - 1 - base]
                 largest = max(largest, fabs(columns[4 * j + base]))
             extent += largest
+            if self.skip_unknown:
+                self.columns[10 * j + 2 * UNKNOWN] = -INFINITY
+                self.columns[10 * j + 2 * UNKNOWN + 1] = -INFINITY
         self.scale = ROUGH_RANGE / extent if extent > 1e-290 and isfinite(extent) else 0
         for j in range(n_kmers):
             self.rough_background[j] = _rounded(self.scale * self.background[j])
-        _fill_rough_columns(self, self.scale)
+        _fill_rough_columns(self)
 
     cdef Window best_window(
         self, const uint8_t* bases, Py_ssize_t length, double floor, void* scratch
@@ -101,33 +114,50 @@ cdef class Scanner:
         cdef int16_t* sums = keys + BUFFER
         cdef int16_t* scores = sums + BUFFER
         cdef int16_t* found = keys
-        cdef Window best = Window(0 if length >= self.width else -1, floor)
+        cdef Window best = Window(0, floor), earlier
         cdef Py_ssize_t first = 0, n_windows = length - self.width + 1
-        # Each term is off by at most 1/2, in the best window and in its rival.
-        cdef int margin = self.width + self.span + 1
-        cdef int j, n, chunk_top, top = INT16_MIN
-        if fabs(floor * self.scale) < 32000:
-            top = <int>(floor * self.scale) - 1
+        cdef int n, top, cutoff
         while first < n_windows:
             n = min(n_windows - first, <Py_ssize_t>CHUNK)
-            chunk_top = _score_roughly(self, bases + first, n, sums, keys, scores)
-            if chunk_top > top - margin:
-                top = max(top, chunk_top)
-                for j in range(_collect(self, scores, n, max(top - margin, INT16_MIN), found)):
-                    _score_exactly(self, bases, first + found[j], &best)
+            top = _score_roughly(self, bases + first, n, sums, keys, scores)
+            cutoff = _rough_cutoff(self, best.score)
+            if top > cutoff:
+                # Each term is off by at most 1/2, in the top window and in its rival.
+                cutoff = max(cutoff, top - self.width - self.span - 4)
+                earlier = best
+                _rescore(self, bases, first, scores, n, cutoff, found, &best)
+                if _rough_cutoff(self, best.score) < cutoff:  # the top one has an unknown base
+                    cutoff, best = _rough_cutoff(self, best.score), earlier
+                    _rescore(self, bases, first, scores, n, cutoff, found, &best)
             first += CHUNK
+        if n_windows <= 0 or best.score == -INFINITY:
+            best.site = -1
         return best
 
 
-cdef void _fill_rough_columns(Scanner self, double scale) noexcept nogil:
+cdef inline int _rough_cutoff(Scanner self, double score) noexcept nogil:
+    """Return a rough score that every window which scores `score` or more lies above."""
+    cdef double cutoff = score * self.scale - 0.5 * (self.width + self.span) - 2
+    return <int>min(cutoff, 32000.0) if cutoff > -32000 else INT16_MIN
+
+
+cdef inline void _rescore(
+    Scanner self, const uint8_t* bases, Py_ssize_t first, const int16_t* scores, int n, int cutoff,
+    int16_t* found, Window* best,
+) noexcept nogil:
+    cdef int j
+    for j in range(_collect(self, scores, n, cutoff, found)):
+        _score_exactly(self, bases, first + found[j], best)
+
+
+cdef void _fill_rough_columns(Scanner self) noexcept nogil:
     """Round the columns into the tables that the instruction set looks up."""
     cdef int16_t* table
     cdef int16_t[5] left, right
     cdef int j, strand, base, other
     for strand in range(1 + self.both):
         for j in range(self.width):
-            for base in range(UNKNOWN + 1):
-                left[base] = _rounded(scale * self.columns[10 * j + 2 * base + strand])
+            _round_column(self, j, strand, left)
             if self.instruction_set == AVX2:
                 table = self.rough_columns + 32 * j + 16 * strand
                 for base in range(UNKNOWN + 1):
@@ -135,11 +165,21 @@ cdef void _fill_rough_columns(Scanner self, double scale) noexcept nogil:
             elif j % 2 == 0:
                 # Two columns make one table, of the 25 pairs of bases.
                 table = self.rough_columns + 32 * j + 32 * strand
-                for base in range(UNKNOWN + 1):
-                    right[base] = _rounded(scale * self.columns[10 * j + 10 + 2 * base + strand])
+                _round_column(self, j + 1, strand, right)
                 for other in range(UNKNOWN + 1):
                     for base in range(UNKNOWN + 1):
                         table[base + 5 * other] = left[base] + right[other]
+
+
+cdef inline void _round_column(Scanner self, int j, int strand, int16_t* rough) noexcept nogil:
+    cdef int base
+    rough[UNKNOWN] = 0
+    for base in range(UNKNOWN):
+        rough[base] = 0
+        if j < self.width:
+            rough[base] = _rounded(self.scale * self.columns[10 * j + 2 * base + strand])
+        if self.skip_unknown:  # as low as any base, so that such a window is seldom the top one
+            rough[UNKNOWN] = min(rough[UNKNOWN], rough[base])
 
 
 cdef inline int _score_roughly(

@@ -11,9 +11,10 @@ cdef enum:
 cdef class Sequences:
     cdef readonly list texts
     cdef readonly object lengths
+    cdef public object composition  # the last that was computed, with its settings
     cdef const int64_t* sizes
     cdef const uint8_t** letters
-    cdef object addresses, coded
+    cdef object addresses, coded, runs
 
 
 cdef bint encode_bases(const uint8_t* letters, Py_ssize_t n, uint8_t* bases) noexcept nogil

@@ -17,6 +17,7 @@ cdef extern from "argmax/window_scan.h" nogil:
 cdef enum:
     LOWER_CASE = 0x20
 
+cdef bytes LETTERS = b"ACGTN".ljust(256)
 cdef Py_ssize_t MAX_LENGTH = 2**30 - 1
 # The IUPAC ambiguity codes, and the X of masked repeats.
 cdef const char* AMBIGUOUS = b"nryswkmbdhvx"
@@ -69,6 +70,31 @@ cdef class Sequences:
                 self.refuse(i)
         self.coded = coded, first[:len(self)]
         return self.coded
+
+    def known_runs(self):
+        """Return the sequence, start and length of each stretch that has no unknown base."""
+        if self.runs is None:
+            bases, firsts = self.encoded()
+            known = bases != UNKNOWN
+            begins, ends = (np.flatnonzero(np.diff(known)) + 1).reshape(-1, 2).T
+            rows = np.searchsorted(firsts, begins, side="right") - 1
+            self.runs = rows, begins - firsts[rows], ends - begins
+        return self.runs
+
+    def with_bases(self, bases):
+        """Return sequences of the same lengths, whose `encoded` bases are these."""
+        firsts = self.encoded()[1]
+        text = bases.tobytes().translate(LETTERS).decode("ascii")
+        cdef const int64_t[::1] starts = firsts
+        cdef Py_ssize_t i
+        cdef Sequences other = Sequences(
+            [text[starts[i] : starts[i] + self.sizes[i]] for i in range(len(self))]
+        )
+        other.coded = bases, firsts
+        return other
+
+    def take(self, rows):
+        return Sequences([self.texts[i] for i in rows.tolist()])
 
     def refuse(self, Py_ssize_t i):
         """Raise the error for sequence i, which has a letter that is not DNA."""

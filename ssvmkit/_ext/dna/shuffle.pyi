@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 def shuffle_sequences(
-    text: bytes,
+    text: bytes | NDArray[np.uint8],
     offsets: NDArray[np.int64],
     seeds: NDArray[np.uint64],
     n_copies: int,

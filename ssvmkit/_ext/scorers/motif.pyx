@@ -13,7 +13,7 @@ import numpy as np
 
 cdef enum:
     _NEGATIVE = -1
-    _NO_WINDOW = -2  # a positive that is shorter than the motif
+    _NO_WINDOW = -2  # a positive that has no window
 
 NEGATIVE, NO_WINDOW = _NEGATIVE, _NO_WINDOW
 
