@@ -1,6 +1,9 @@
-"""Comparing a learnt motif with a known one."""
+"""Known motifs, the peaks that hold them, and how near a learnt motif comes."""
+
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 
 def similarity(counts: np.ndarray, known: np.ndarray, min_overlap: float = 0.75) -> float:
@@ -28,3 +31,9 @@ def best_log_odds(sequences: list[str], counts: np.ndarray) -> np.ndarray:
         for odds in (np.log(4 * frequencies), np.log(4 * frequencies)[::-1, ::-1])
     ]
     return np.maximum(*scores)
+
+
+def read_peaks(folder: Path) -> tuple[list[str], list[str], np.ndarray]:
+    """Return a DeepBind set's training peaks, and its test sequences with their labels."""
+    train, test = (pd.read_csv(path, sep="\t") for path in sorted(folder.glob("*.seq.gz")))
+    return train["seq"].tolist(), test["seq"].tolist(), test["Bound"].to_numpy()

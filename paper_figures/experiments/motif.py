@@ -71,7 +71,7 @@ def trial(splits: list[Any], reach: int, method: str, width: int, seed: int) -> 
     if method in SVMS:
         row["one_class"] = len(set(model.predict(X))) == 1
         if not row["one_class"]:
-            row["motif"] = features.position_frequencies(model, X[y == 1])
+            row["motif"] = features.position_frequencies(model, X[y == 1], min_score=0)
     return row
 
 

@@ -1,26 +1,54 @@
 """What a fitted motif model found: its sites, and their position frequency matrix."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from ssvmkit._ext.dna.kmer_counts import base_counts
+from ssvmkit._ext.dna.sequences import Sequences
+from ssvmkit._ext.dna.site_scan import deficit_chances
+from ssvmkit._utils.counts import LETTERS, check_probability, label_counts
 from ssvmkit._utils.threads import thread_count
-from ssvmkit._utils.validation import Floats
+from ssvmkit._utils.validation import Floats, Ints
 from ssvmkit.problems.fitting import checked_data
-from ssvmkit.problems.motif.dna import count_bases, site_bases, site_positions
+from ssvmkit.problems.motif.dna import (
+    UNKNOWN,
+    count_bases,
+    count_windows,
+    site_bases,
+    site_positions,
+)
 from ssvmkit.problems.motif.problem import Motif
+from ssvmkit.svm.latent import LatentSSVM
+
+# The steps into which the widest column's scores are cut, to count p-values.
+STEPS = 200
+# Sequences whose GC content rounds to the same tenth share a background.
+GC_BINS = 10
 
 
-def motif_sites(model: Any, sequences: Any, min_score: float = 0.0) -> NDArray[np.void]:
-    """Return the best site of each sequence that is predicted to hold the motif.
+def motif_sites(
+    model: LatentSSVM,
+    sequences: Iterable[str],
+    min_score: float | None = None,
+    *,
+    fdr: float = 0.05,
+) -> NDArray[np.void]:
+    """Return the best window of each sequence, if it matches the motif too well for chance.
+
+    A window is judged by its own bases, against random sequences of the same length and GC
+    content. One with an unknown base is never a site. Whether the motif itself is real is a
+    question for `motifs.MotifFinder`.
 
     Args:
         model: A fitted `LatentSSVM(Motif())`.
-        sequences: DNA strings.
-        min_score: Keep sites that score above this. `-np.inf` keeps one for every sequence that
-            is as long as the motif.
+        sequences: DNA or RNA strings.
+        min_score: Keep instead the sites whose `score` is above this. 0 keeps those of the
+            predicted positives, and `-np.inf` one for every sequence that has a window.
+        fdr: The false discovery rate, by Benjamini and Hochberg's rule over these sequences.
 
     Returns:
         A structured array, which `pandas.DataFrame` takes. `sequence` is the index in
@@ -28,35 +56,82 @@ def motif_sites(model: Any, sequences: Any, min_score: float = 0.0) -> NDArray[n
         +1 or -1. `score` is the model's margin for "holds the motif". `site` is the bases, read
         along the motif's strand.
     """
-    rows, sites, scores, windows = _found(model, sequences, min_score)
-    width = windows.shape[1]
+    motif, rows, sites, scores, windows = _found(model, sequences, min_score, fdr)
     starts, strands = site_positions(sites).T
-    letters = np.frombuffer(b"ACGTN", dtype="S1")[windows].view(f"S{width}")[:, 0]
-    columns = {"sequence": rows, "start": starts, "end": starts + width, "strand": strands}
-    columns |= {"score": scores, "site": letters.astype(f"U{width}")}
+    alphabet = np.frombuffer(LETTERS[motif.alphabet_].encode(), dtype="S1")
+    letters = alphabet[windows].view(f"S{motif.width}")[:, 0]
+    columns = {"sequence": rows, "start": starts, "end": starts + motif.width, "strand": strands}
+    columns |= {"score": scores, "site": letters.astype(f"U{motif.width}")}
     table = np.empty(len(rows), dtype=[(name, each.dtype) for name, each in columns.items()])
     for name, each in columns.items():
         table[name] = each
     return table
 
 
-def position_frequencies(model: Any, sequences: Any, min_score: float = 0.0) -> Floats:
+def position_frequencies(
+    model: LatentSSVM,
+    sequences: Iterable[str],
+    min_score: float | None = None,
+    *,
+    fdr: float = 0.05,
+) -> Floats:
     """Return the (width, 4) counts of A, C, G and T over the sites of `motif_sites`.
 
-    Pass the positives only, or the counts include the negatives' chance matches.
+    Counts of RNA or of one strand tell that to `io.write_meme` and `plot.motif_logo`.
+
+    Raises:
+        ValueError: If there is no site.
     """
-    windows = _found(model, sequences, min_score)[3]
+    motif, *_, windows = _found(model, sequences, min_score, fdr)
     if not len(windows):
-        raise ValueError(f"no sequence has a site that scores above min_score={min_score}")
-    return count_bases(windows)
+        rule = f"at fdr={fdr}" if min_score is None else f"that scores above min_score={min_score}"
+        raise ValueError(
+            f"no sequence has a site {rule}: the model may have found no motif. "
+            "motifs.MotifFinder tests for one"
+        )
+    return label_counts(count_bases(windows), motif.alphabet_, motif.strands_)
 
 
-def _found(model: Any, sequences: Any, min_score: float) -> tuple[NDArray[Any], ...]:
+def _found(
+    model: Any, sequences: Iterable[str], min_score: float | None, fdr: float
+) -> tuple[Motif, Ints, Any, Floats, NDArray[np.uint8]]:
     if not isinstance(getattr(model, "problem", None), Motif):
         raise TypeError(f"model must be a LatentSSVM(Motif()), got {model!r}")
     check_is_fitted(model)
+    check_probability("fdr", fdr)
     motif = model.problem_
     X, _ = checked_data(motif, sequences, None)
     sites, scores = motif.best_sites(model.coef_, X, thread_count(model.n_jobs))
-    rows = np.flatnonzero((scores > min_score) & (sites >= 0))
-    return rows, sites[rows], scores[rows], site_bases(X, rows, sites[rows], motif.width)
+    rows = np.flatnonzero(sites >= 0)
+    windows = site_bases(X, rows, sites[rows], motif.width)
+    known = (windows != UNKNOWN).all(axis=1)
+    rows, windows = rows[known], windows[known]
+    if min_score is None:
+        p_values = _p_values(motif.window_scores(model.coef_), motif.strands_, X, rows, windows)
+        ranked = np.sort(p_values)
+        passing = ranked[ranked * len(ranked) <= fdr * np.arange(1, len(ranked) + 1)]
+        kept = p_values <= passing.max(initial=-1)
+    else:
+        kept = scores[rows] > min_score
+    rows = rows[kept]
+    return motif, rows, sites[rows], scores[rows], windows[kept]
+
+
+def _p_values(
+    scores: Floats, strands: str, X: Sequences, rows: Ints, windows: NDArray[np.uint8]
+) -> Floats:
+    """Return the chance that a random sequence like each has as good a window."""
+    shortfalls = scores.max(axis=1, keepdims=True) - scores
+    deficits = np.rint(STEPS * shortfalls / (shortfalls.max() or 1)).astype(np.int32)
+    observed = deficits[np.arange(len(scores)), windows].sum(axis=1)
+    counts = base_counts(X)[rows]
+    if strands == "both":
+        counts = counts + counts[:, ::-1]
+    bins = np.rint(GC_BINS * counts[:, 1:3].sum(axis=1) / counts.sum(axis=1))
+    by_window = np.empty(len(rows))
+    for each in np.unique(bins):
+        pooled = counts[bins == each].sum(axis=0) + 10.0
+        chances = deficit_chances(deficits, pooled / pooled.sum()).cumsum()
+        by_window[bins == each] = chances[observed[bins == each]]
+    n_windows = count_windows(X, len(scores))[rows] * (1 + (strands == "both"))
+    return -np.expm1(-n_windows * by_window)

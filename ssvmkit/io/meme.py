@@ -1,88 +1,110 @@
 """MEME's minimal motif format, which Tomtom, FIMO and Biopython read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ssvmkit._utils.counts import BASES, check_background, check_counts
+from ssvmkit._utils.counts import (
+    LETTERS,
+    Motifs,
+    alphabet_of,
+    base_frequencies,
+    check_background,
+    check_counts,
+    count_sites,
+    keyed_motifs,
+    strands_of,
+)
 from ssvmkit._utils.files import FilePath
 from ssvmkit._utils.validation import Floats, check_option
 from ssvmkit.io._text import writing
 
-# What the format assumes of a motif whose number of sites is not known.
-_DEFAULT_SITES = 20
-
 
 def write_meme(
     path: FilePath,
-    counts: Any,
-    name: str | Sequence[str] = "motif",
+    counts: Motifs,
+    name: str | Sequence[str] | None = None,
     *,
     background: ArrayLike | None = None,
-    strands: str = "both",
+    strands: str = "auto",
 ) -> None:
     """Write one motif or several in MEME's minimal format.
 
+    A motif that `MotifFinder` found has its p-value written as `E=`. No other has an `E=`.
+
     Args:
         path: The file. A failure leaves an older file as it was.
-        counts: A (width, 4) array of base counts in ACGT order, a list of such arrays, or a
-            dict of them by name. Rows that sum to 1 are probabilities, and are written as
-            20 sites.
+        counts: A fitted `MotifFinder`; or (width, 4) counts or a motif, a list of those, or a dict
+            of them by name. Bases are in ACGT order, unless they have names. Rows that sum to 1
+            are probabilities, and are written as 20 sites.
         name: One word, or a list with one for each motif. Several motifs with one name are
-            numbered: `motif_1`, `motif_2`.
-        background: The frequencies of A, C, G and T outside the motif; uniform by default.
-        strands: "both", or "forward" for motifs that were found on one strand.
+            numbered: `motif_1`, `motif_2`. By default, motifs keep their own names.
+        background: The frequencies of A, C, G and T outside the motifs. By default a finder's
+            own, or else uniform.
+        strands: "both" or "forward". "auto" is "forward" for motifs that were found on one strand.
     """
-    check_option("strands", strands, ["both", "forward"])
-    frequencies = zip(BASES, check_background(background), strict=True)
+    check_option("strands", strands, ["auto", "both", "forward"])
+    given = keyed_motifs(counts)
+    if not given and not hasattr(counts, "motifs_"):
+        raise ValueError("there is no motif to write: expected (width, 4) counts")
+    names = _names(given, name)
+    matrices = [
+        check_counts(motif, f"the counts of {word}")
+        for word, motif in zip(names, given.values(), strict=True)
+    ]
+    alphabets = set(map(alphabet_of, matrices)) or {getattr(counts, "alphabet_", "dna")}
+    if len(alphabets) > 1:
+        raise ValueError("a MEME file has one alphabet, but these motifs are of DNA and of RNA")
+    letters = LETTERS[alphabets.pop()]
+    if strands == "auto":
+        strands = "both" if "both" in map(strands_of, matrices) else "forward"
+    if background is None:
+        background = getattr(counts, "background_", None)
+    frequencies = zip(letters, check_background(background), strict=True)
     blocks = [
         "MEME version 4",
-        f"ALPHABET= {BASES}",
+        f"ALPHABET= {letters}",
         "strands: + -" if strands == "both" else "strands: +",
         "Background letter frequencies\n" + " ".join(f"{b} {f:.6g}" for b, f in frequencies),
-        *(_motif_block(*motif) for motif in _name_motifs(counts, name).items()),
+        *map(_motif_block, names, matrices, given.values()),
     ]
     with writing(path) as stream:
         stream.write("\n\n".join(blocks) + "\n")
 
 
-def _name_motifs(counts: Any, name: str | Sequence[str]) -> dict[str, Floats]:
-    if isinstance(counts, Mapping) and counts:
-        name, counts = list(counts), list(counts.values())
-    listed = isinstance(counts, list | tuple) or np.ndim(counts) == 3
-    matrices = list(counts) if listed and any(np.ndim(m) == 2 for m in counts) else [counts]
-    if not isinstance(name, str):
-        names = list(name)
-    elif len(matrices) == 1:
-        names = [name]
+def _names(motifs: dict[Hashable, Any], name: str | Sequence[str] | None) -> list[str]:
+    own = [getattr(motif, "name", None) for motif in motifs.values()]
+    names: list[Any]
+    if list(motifs) != list(range(len(motifs))):
+        names = list(motifs)
+    elif name is None and all(own) and len(set(own)) == len(own):
+        names = own
+    elif name is None or isinstance(name, str):
+        word = "motif" if name is None else name
+        names = [word] if len(motifs) == 1 else [f"{word}_{k + 1}" for k in range(len(motifs))]
     else:
-        names = [f"{name}_{number}" for number in range(1, len(matrices) + 1)]
+        names = list(name)
     for word in names:
-        if not isinstance(word, str) or word.split() != [word]:
-            raise ValueError(f"a motif's name must be one word without spaces, got {word!r}")
-    if not len(matrices) == len(names) == len(set(names)):
-        raise ValueError(f"expected {len(matrices)} distinct names, one per motif, got {names}")
-    return {
-        word: check_counts(matrix, f"the counts of {word}")
-        for word, matrix in zip(names, matrices, strict=True)
-    }
+        if not _is_word(word):
+            raise ValueError(f"a motif's name must be one word without spaces or '=', got {word!r}")
+    if not len(motifs) == len(names) == len(set(names)):
+        raise ValueError(f"expected {len(motifs)} distinct names, one per motif, got {names}")
+    return names
 
 
-def _motif_block(name: str, counts: Floats) -> str:
-    totals = counts.sum(axis=1, keepdims=True)
-    # Sites with an N leave some rows short; the fullest row counts every site.
-    n_sites = round(max(row_totals := totals.ravel().tolist()))
-    if n_sites <= 1 and (counts % 1).any():
-        n_sites = _DEFAULT_SITES
-    if not all(row_totals):  # a row without counts is uniform
-        counts, totals = counts + 0.25 * (totals == 0), totals + (totals == 0)
-    probabilities = counts / totals
+def _is_word(name: object) -> bool:
+    return isinstance(name, str) and name.split() == [name] and "=" not in name
+
+
+def _motif_block(name: str, counts: Floats, motif: Any) -> str:
+    n_sites, other_name = count_sites(counts), getattr(motif, "name", name)
+    title = f"{name} {other_name}" if other_name != name and _is_word(other_name) else name
+    significance = f" E= {motif.p_value:.2e}" if hasattr(motif, "p_value") else ""
     # Readers multiply by the number of sites and round, which must give the counts back.
     decimals = max(6, len(str(n_sites)) + 1)
     row = f"\n %.{decimals}f" + f" %.{decimals}f" * 3
     return (
-        f"MOTIF {name}\n"
-        f"letter-probability matrix: alength= 4 w= {len(counts)} nsites= {n_sites} E= 0"
-    ) + row * len(counts) % tuple(probabilities.ravel().tolist())
+        f"MOTIF {title}\n"
+        f"letter-probability matrix: alength= 4 w= {len(counts)} nsites= {n_sites}{significance}"
+    ) + row * len(counts) % tuple(base_frequencies(counts).ravel().tolist())

@@ -9,14 +9,14 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from ssvmkit._utils.counts import BASES, check_background, check_counts
+from ssvmkit._utils.counts import LETTERS, OneMotif, alphabet_of, check_background, check_counts
 
 # The usual green, blue, orange and red, in shades that colour-blind readers can tell apart.
-_COLOURS = {"A": "#009E73", "C": "#0072B2", "G": "#E69F00", "T": "#D55E00"}
+_COLOURS = {"A": "#009E73", "C": "#0072B2", "G": "#E69F00", "T": "#D55E00", "U": "#D55E00"}
 
 
 def motif_logo(
-    counts: ArrayLike, ax: Axes | None = None, *, background: ArrayLike | None = None
+    counts: OneMotif, ax: Axes | None = None, *, background: ArrayLike | None = None
 ) -> Axes:
     """Draw a motif as a sequence logo (Schneider and Stephens, 1990).
 
@@ -24,7 +24,8 @@ def motif_logo(
     each letter takes its share p_b of that. There is no small-sample correction.
 
     Args:
-        counts: A (width, 4) array of counts or frequencies, in ACGT order.
+        counts: A motif, or (width, 4) counts or frequencies. Bases are in ACGT order, unless they
+            have names. RNA is spelt with U.
         ax: Where to draw; by default, on a new figure.
         background: The frequencies of A, C, G and T outside the motif; uniform by default.
 
@@ -38,7 +39,8 @@ def motif_logo(
     width = len(matrix)
     if ax is None:
         _, ax = plt.subplots(figsize=(min(1.2 + 0.35 * width, 20), 2.2), layout="constrained")
-    heights = pd.DataFrame(frequencies * bits, index=range(1, width + 1), columns=list(BASES))
+    letters = list(LETTERS[alphabet_of(matrix)])
+    heights = pd.DataFrame(np.asarray(frequencies * bits), range(1, width + 1), letters)
     logomaker.Logo(heights, ax=ax, color_scheme=_COLOURS)
     ax.set(xlabel="position", ylabel="bits", ylim=(0, -np.log2(expected.min())))
     ax.xaxis.set_major_locator(MaxNLocator(nbins=25, integer=True, min_n_ticks=1))

@@ -38,7 +38,16 @@ def test_several_motifs(tmp_path, arguments, names):
 
 
 @pytest.mark.parametrize(
-    "counts", [COUNTS.tolist(), COUNTS[None], pd.DataFrame(COUNTS[:, ::-1], columns=list("TGCA"))]
+    "counts",
+    [
+        COUNTS.tolist(),
+        COUNTS[None],
+        pd.DataFrame(COUNTS[:, ::-1], columns=list("TGCA")),
+        pd.DataFrame(COUNTS[:, ::-1], columns=list("tgca")).assign(position=[1, 2, 3]),
+        pd.DataFrame(COUNTS.T[::-1], index=list("TGCA")),
+        dict(zip("TGCA", COUNTS.T[::-1].tolist(), strict=True)),
+        motifs.Motif(counts=dict(zip("ACGT", COUNTS.T.tolist(), strict=True))),
+    ],
 )
 def test_other_forms_of_one_motif(tmp_path, counts):
     write_meme(tmp_path / "out", counts, "m")
@@ -50,8 +59,16 @@ def test_probabilities_and_empty_rows(tmp_path):
     assert read_back(tmp_path / "out") == {"motif": [*(2 * COUNTS).tolist(), [5, 5, 5, 5]]}
 
 
-def test_background_and_strands(tmp_path):
-    write_meme(tmp_path / "out", COUNTS, background=[3, 2, 2, 3], strands="forward")
+def test_no_significance_is_invented(tmp_path):
+    write_meme(tmp_path / "out", COUNTS)
+    assert "nsites= 10\n" in (tmp_path / "out").read_text()
+
+
+@pytest.mark.parametrize(
+    "given", [[3, 2, 2, 3], {"C": 2, "G": 2, "A": 3, "T": 3}, pd.Series([2, 3, 3, 2], list("GTAC"))]
+)
+def test_background_and_strands(tmp_path, given):
+    write_meme(tmp_path / "out", COUNTS, background=given, strands="forward")
     with open(tmp_path / "out") as stream:
         background = motifs.parse(stream, "minimal").background
     assert background == {"A": 0.3, "C": 0.2, "G": 0.2, "T": 0.3}
@@ -67,6 +84,8 @@ def test_background_and_strands(tmp_path):
         ((COUNTS * 0,), "at least one site"),
         ((COUNTS, "two words"), "one word"),
         (([COUNTS, COUNTS], ["a", "a"]), "2 distinct names"),
+        ((COUNTS, "a=b"), "without spaces or '='"),
+        (([COUNTS, pd.DataFrame(COUNTS, columns=list("ACGU"))],), "one alphabet"),
         (({},), "width, 4"),
     ],
 )

@@ -20,7 +20,7 @@ def kmer_numbers(k, both):
     return {kmer: numbers[name] for kmer, name in names.items()}
 
 
-def window_scores(sequence, w, width, order, both):
+def window_scores(sequence, w, width, order, both, skip_unknown=True):
     """Return {(start, strand): columns' score - score of the k-mers that overlap the window}."""
     sequence, k = clean(sequence), 0 if order is None else order + 1
     numbers, scores = kmer_numbers(k, both), {}
@@ -28,6 +28,8 @@ def window_scores(sequence, w, width, order, both):
         overlapping = [sequence[i : i + k] for i in range(max(0, start - k + 1), start + width)]
         background = sum(w[4 * width + numbers[kmer]] for kmer in overlapping if kmer in numbers)
         window = sequence[start : start + width]
+        if skip_unknown and "N" in window:
+            continue
         for strand, site in [(1, window), (-1, reverse_complement(window))][: 1 + both]:
             columns = [w[4 * j + "ACGT".index(base)] for j, base in enumerate(site) if base != "N"]
             scores[start, strand] = sum(columns) - background
@@ -36,3 +38,20 @@ def window_scores(sequence, w, width, order, both):
 
 def consensus(counts):
     return "".join("ACGT"[i] for i in np.argmax(counts, axis=1))
+
+
+def random_dna(rng, n, length, gc=0.5):
+    chances = np.array([1 - gc, gc, gc, 1 - gc]) / 2
+    letters = np.frombuffer(b"ACGT", np.uint8)[rng.choice(4, (n, length), p=chances)]
+    return [row.tobytes().decode() for row in letters]
+
+
+def plant(rng, sequences, word, n=None):
+    """Put the word at a random place in each of the first n sequences."""
+    starts = [rng.integers(len(text) - len(word) + 1) for text in sequences[:n]]
+    pairs = zip(sequences, starts, strict=False)
+    return [text[:k] + word + text[k + len(word) :] for text, k in pairs] + sequences[len(starts) :]
+
+
+def labelled(positives, negatives):
+    return positives + negatives, np.repeat([1, 0], [len(positives), len(negatives)])

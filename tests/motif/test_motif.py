@@ -14,6 +14,7 @@ from ssvmkit import LatentSSVM, check_problem
 from ssvmkit.datasets import make_motif
 from ssvmkit.features import motif_sites, position_frequencies
 from ssvmkit.problems import Motif
+from ssvmkit.problems.motif import problem as motif_problem
 from tests.motif.reference import consensus, reverse_complement
 from tests.svm.toys import objective
 
@@ -112,6 +113,25 @@ def test_unknown_bases_and_short_sequences_hold_no_motif(model):
     assert model.predict(["ATATGCAGTN" + PLANTED + "NTGCATTACA"]).all()
 
 
+def test_random_starts_and_given_ones_avoid_unknown_bases():
+    X, y = ["NACNNGTAN", "ACGTNAC", "NNN", "ANANA"], [1, 1, 0, 1]
+    problem, rng = Motif(2, init="random"), np.random.default_rng(0)
+    problem.initialize(X, y)
+    drawn = [problem.initial_codes(problem.check_inputs(X), np.array(y), rng) for _ in range(60)]
+    assert [set(each >> 1) for each in np.transpose(drawn)[:2]] == [{1, 5, 6}, {0, 1, 2, 5}]
+    start = problem.initial_latent(X[0], 1, rng)
+    assert problem.decode(X[0], problem.encode(X[0], 1, start)) == (1, start)
+    with pytest.raises(ValueError, match="at 2 has an unknown base"):
+        problem.encode(X[0], 1, (2, 1))
+
+
+def test_a_fit_computes_the_composition_once(data, monkeypatch):
+    calls, fill = [], motif_problem.fill_composition
+    monkeypatch.setattr(motif_problem, "fill_composition", lambda *a: calls.append(fill(*a)))
+    LatentSSVM(Motif(), n_init=3, tol=0.05, random_state=0).fit(*data)
+    assert len(calls) == 1
+
+
 def test_pos_label_names_the_class_with_the_motif(model, data):
     X, y = data
     named = fit(X, np.where(y, "bound", "unbound"), pos_label="bound")
@@ -129,7 +149,7 @@ def test_score_is_minus_the_balanced_error(model):
 
 def test_sites_are_read_along_their_strand(model, data):
     X = data[0]
-    sites = motif_sites(model, X)
+    sites = motif_sites(model, X, min_score=0)
     assert sites["sequence"].tolist() == np.flatnonzero(model.predict(X)).tolist()
     np.testing.assert_array_equal(sites["score"], model.decision_function(X)[sites["sequence"]])
     assert set(sites["strand"]) == {1, -1}
@@ -137,7 +157,7 @@ def test_sites_are_read_along_their_strand(model, data):
         window = X[row][start:end]
         assert site == (window if strand == 1 else reverse_complement(window))
     counts = [[sum(s[j] == base for s in sites["site"]) for base in "ACGT"] for j in range(12)]
-    assert position_frequencies(model, X).tolist() == counts
+    assert position_frequencies(model, X, min_score=0).tolist() == counts
     assert len(motif_sites(model, [*X, "AC"], min_score=-np.inf)) == len(X)
     assert len(motif_sites(model, ["AC"])) == 0
     with pytest.raises(ValueError, match="no sequence has a site"):
@@ -196,6 +216,7 @@ def test_a_method_overridden_in_python_is_used(data):
         (["ACGT"] * 2, [0, 1], {"pos_label": 2}, ValueError, "pos_label"),
         (["ACGT"] * 2, [0, np.nan], {}, ValueError, r"y\[1\] is nan"),
         (["ACGT", "AC"], [0, 1], {}, ValueError, "longest positive has 2"),
+        (["ACGT", "ACNGT"], [0, 1], {}, ValueError, "every window of the positives has an N"),
         (["ACGT"] * 2, [0, 1], {"width": 0}, ValueError, "width"),
         (["ACGT"] * 2, [0, 1], {"width": 2.5}, TypeError, "width"),
         (["ACGT"] * 2, [0, 1], {"strands": "all"}, ValueError, "strands"),

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.known_motifs import best_log_odds, similarity
+from benchmarks.known_motifs import best_log_odds, read_peaks, similarity
 from ssvmkit import LatentSSVM, datasets
 from ssvmkit.features import dinucleotide_shuffle, motif_sites, position_frequencies
 from ssvmkit.problems import Motif
-from tests.motif.reference import consensus, reverse_complement
+from tests.motif.reference import consensus, labelled, reverse_complement
 
 
 def learnt_counts(model, X, y):
@@ -43,6 +43,14 @@ def test_yeast_origins_give_the_ars_consensus(data_folder, seed):
     model = LatentSSVM(Motif(17), random_state=seed).fit(data.X, data.y)
     found = consensus(learnt_counts(model, data.X, data.y))
     assert re.search("[AT]TTTA[CT][AG]TTT[AT]", f"{found} {reverse_complement(found)}")
+
+
+def test_a_race_of_starts_finds_sp1_in_all_its_peaks(data_folder):
+    peaks = read_peaks(data_folder("chip_sp1"))[0]
+    X, y = labelled(peaks, dinucleotide_shuffle(peaks, random_state=0))
+    model = LatentSSVM(Motif(), tol=0.02, solver="frank-wolfe", random_state=0).fit(X, y)
+    found = consensus(position_frequencies(model, peaks))
+    assert "CCCGCCC" in f"{found} {reverse_complement(found)}"
 
 
 def test_crp_sites_are_found_in_eighteen_sequences(data_folder):

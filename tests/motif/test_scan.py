@@ -5,21 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssvmkit._ext.argmax.window_scan import INSTRUCTION_SETS
 from ssvmkit._ext.dna.sequences import Sequences
 from ssvmkit.problems import Motif
 from tests.motif.reference import reverse_complement, window_scores
 
-
-@pytest.fixture(scope="module", autouse=True, params=INSTRUCTION_SETS)
-def instruction_set(request):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SSVMKIT_SIMD", request.param)
-        yield
+pytestmark = pytest.mark.usefixtures("instruction_set")
 
 
-def ready(width, order, both, composition=False):
-    problem = Motif(width, "both" if both else "forward", order, composition=composition)
+def ready(width, order, both, composition=False, skip_unknown=True):
+    strands = "both" if both else "forward"
+    problem = Motif(width, strands, order, composition=composition, skip_unknown=skip_unknown)
     problem.initialize(["A" * width] * 2, [0, 1])
     return problem
 
@@ -35,7 +30,9 @@ def assert_best_windows(problem, w, sequences, n_threads=1):
     leads = problem.decision_function(w, X, n_threads)
     both = problem.strands == "both"
     for sequence, site, lead in zip(sequences, found, leads, strict=True):
-        scores = window_scores(sequence, w, problem.width, problem.background_order, both)
+        scores = window_scores(
+            sequence, w, problem.width, problem.background_order, both, problem.skip_unknown
+        )
         if not scores:
             assert site.tolist() == [-1, 0]
             assert -np.inf < lead < 0
@@ -53,10 +50,11 @@ def assert_best_windows(problem, w, sequences, n_threads=1):
     order=st.sampled_from([None, 0, 1, 2, 3, 4]),
     both=st.booleans(),
     tied=st.booleans(),
+    skip=st.booleans(),
     seed=st.integers(0, 999),
 )
-def test_best_window_equals_brute_force(sequences, width, order, both, tied, seed):
-    problem, rng = ready(width, order, both), np.random.default_rng(seed)
+def test_best_window_equals_brute_force(sequences, width, order, both, tied, skip, seed):
+    problem, rng = ready(width, order, both, skip_unknown=skip), np.random.default_rng(seed)
     w = rng.standard_normal(problem.n_weights_)
     assert_best_windows(problem, w.round() if tied else w, [*sequences, random_dna(rng, 70)])
 
@@ -102,6 +100,14 @@ def test_differences_far_below_the_rough_resolution(scale):
     assert problem.complete(scale * w, sequence, 1) == expected
 
 
+def test_windows_with_an_unknown_base_never_hide_the_best_one():
+    problem, rng = ready(8, 2, True), np.random.default_rng(5)
+    w = 0.05 * rng.standard_normal(problem.n_weights_)
+    w[4 * np.arange(8) + 2] += 1
+    decoys = [("GGGGNGGG" + random_dna(rng, 9, "AT")) * n for n in (1, 150, 1000)]
+    assert_best_windows(problem, w, [*decoys, "N" * 17_000 + "ACGTACGTA", "GGGGGGGN" * 2200])
+
+
 def test_the_widest_motif():
     problem, rng = ready(1000, 1, True), np.random.default_rng(3)
     assert_best_windows(problem, np.abs(rng.normal(5, 1, problem.n_weights_)), ["ACGT" * 262])
@@ -122,7 +128,7 @@ def test_the_widest_motif():
 def test_argmaxes_equal_brute_force_over_joint_features(sequence, order, both, truth, scale, seed):
     problem = ready(4, order, both, composition=True)
     w = scale * np.random.default_rng(seed).standard_normal(problem.n_weights_)
-    sites = [(s, strand) for s in range(len(sequence) - 3) for strand in (1, -1)[: 1 + both]]
+    sites = list(window_scores(sequence, w, 4, None, both))
 
     def value(y, h):
         loss = 0 if truth is None else problem.loss(truth, y, h)

@@ -4,15 +4,85 @@ A site is coded as 2 * start, plus 1 on the reverse strand.
 """
 
 import functools
+import numbers
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssvmkit._ext.argmax.best_windows import best_windows
+from ssvmkit._ext.argmax.window_scan import Scanner
+from ssvmkit._ext.dna.kmer_counts import base_counts
 from ssvmkit._ext.dna.sequences import Sequences
-from ssvmkit._utils.validation import Codes, Floats, Ints
+from ssvmkit._utils.validation import Codes, Floats, Ints, as_examples
 
 UNKNOWN = 4
 _COMPLEMENT = np.array([3, 2, 1, 0, UNKNOWN], dtype=np.uint8)
+
+
+def as_sequences(X: Any, name: str = "X") -> Sequences:
+    if isinstance(X, Sequences):
+        return X
+    X = as_examples(name, X)
+    if isinstance(X, np.ndarray):
+        # A table's one column of sequences, as a ColumnTransformer passes it on.
+        X = (X[:, 0] if X.shape[1:] == (1,) else X).tolist()
+    return Sequences(X)
+
+
+def is_rna(sequences: Sequences) -> bool:
+    """Whether they are spelt with U, and never with T."""
+    if any("T" in text or "t" in text for text in sequences.texts):
+        return False
+    return any("U" in text or "u" in text for text in sequences.texts)
+
+
+def find_positive(classes: NDArray[Any], pos_label: Any, owner: str) -> int:
+    """Return the index of the class that holds the motif."""
+    labels = classes.tolist()
+    if len(labels) != 2:
+        raise ValueError(
+            f"{owner} needs two classes, with and without the motif, but y has {len(labels)}: "
+            f"{labels[:5]}. Without negatives, use motifs.MotifFinder().fit(X)"
+        )
+    if pos_label is None and all(isinstance(label, numbers.Real) for label in labels):
+        return 1
+    if pos_label not in labels:
+        raise ValueError(f"pos_label must say which of {labels} holds the motif, got {pos_label!r}")
+    return labels.index(pos_label)
+
+
+def count_windows(sequences: Sequences, width: int) -> Ints:
+    """Return each sequence's number of windows that have no unknown base."""
+    rows, _, lengths = sequences.known_runs()
+    return np.bincount(rows, np.maximum(lengths - width + 1, 0), len(sequences)).astype(np.int64)
+
+
+def nth_windows(sequences: Sequences, width: int, ranks: Ints) -> Ints:
+    """Return the start of each sequence's window of that rank, among those that are counted."""
+    _, starts, lengths = sequences.known_runs()
+    in_runs, counts = np.maximum(lengths - width + 1, 0), count_windows(sequences, width)
+    wanted = (counts.cumsum() - counts + ranks)[counts > 0]
+    ends = in_runs.cumsum()
+    runs = np.searchsorted(ends, wanted, side="right")
+    found = np.zeros(len(sequences), dtype=np.int64)
+    found[counts > 0] = starts[runs] + wanted - (ends - in_runs)[runs]
+    return found
+
+
+def composition(sequences: Sequences, both_strands: bool) -> Floats:
+    """Return the frequencies of A, C, G and T, each above 0."""
+    counts = base_counts(sequences).sum(axis=0) + 1.0
+    counts += counts[::-1] * both_strands
+    return counts / counts.sum()
+
+
+def best_sites(
+    sequences: Sequences, scores: Floats, both_strands: bool, n_threads: int
+) -> tuple[Codes, Floats]:
+    """Return each sequence's best site under (width, 4) scores, and its score; or -1 and -inf."""
+    scanner = Scanner(len(scores), both_strands, kmer_classes(0, both_strands))
+    return best_windows(scanner, sequences, np.ravel(scores), n_threads)
 
 
 def kmer_bases(kmers: Ints | int, k: int) -> Ints:
@@ -20,6 +90,7 @@ def kmer_bases(kmers: Ints | int, k: int) -> Ints:
     return np.asarray(kmers)[..., None] >> np.arange(2 * k - 2, -1, -2) & 3
 
 
+@functools.cache
 def reverse_complements(k: int) -> Codes:
     return ((3 - kmer_bases(np.arange(4**k), k)) @ 4 ** np.arange(k)).astype(np.int32)
 

@@ -1,7 +1,6 @@
 """Discriminative motif finding in DNA."""
 
-import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,20 +18,33 @@ from ssvmkit._utils.params import tag_classifier
 from ssvmkit._utils.validation import (
     Codes,
     Floats,
-    as_examples,
+    Ints,
     check_flag,
     check_integer,
     check_option,
     check_same_count,
 )
 from ssvmkit.problems.compiled import CompiledProblem
-from ssvmkit.problems.motif.dna import kmer_classes, kmer_orientation, site_positions
-from ssvmkit.problems.motif.starts import word_starts
+from ssvmkit.problems.motif.dna import (
+    UNKNOWN,
+    as_sequences,
+    count_windows,
+    find_positive,
+    is_rna,
+    kmer_bases,
+    kmer_classes,
+    kmer_orientation,
+    nth_windows,
+    site_bases,
+    site_positions,
+)
+from ssvmkit.problems.motif.race import race
+from ssvmkit.problems.motif.starts import Rough, word_starts
 
 # The greatest length of the composition features. Their entries then vary about as much as
 # one-hot bases do.
 COMPOSITION_SCALE = 4.0
-# Below this many bases a start is cheap, and chance words are likeliest to mislead.
+# Below this many bases several starts are run to the end. Above it they race on a sample.
 SMALL_DATA = 300_000
 
 
@@ -44,12 +56,13 @@ class Motif(CompiledProblem):
     has the counts of all its k-mers. The loss is 0/1. In those features, which are the paper's,
     the background cancels outside the window. So a positive also has the sequence's composition.
 
-    Lower case and U read as their bases. N and the other IUPAC codes have no feature, so they
-    match nothing. A sequence shorter than the motif is always predicted negative.
+    Lower case and U read as their bases. A window with N or another IUPAC code is no site, and a
+    sequence that has no other window is always predicted negative.
 
     Args:
         width: The number of bases in the motif, at most 1,000.
-        strands: "both", or "forward" for the given strand only.
+        strands: "both", or "forward" for the given strand only. "auto" is "forward" for
+            sequences spelt with U, and "both" for others.
         background_order: The Markov order of the background, from 0 to 6, or None for none.
         init: "words" starts from enriched words; "random" from random windows, as in the paper.
         class_weight: "balanced", None or {label: weight}. It multiplies the sample weights.
@@ -57,6 +70,7 @@ class Motif(CompiledProblem):
             two numbers or booleans.
         composition: Whether to use how far the whole sequence's k-mer counts (k up to 3) are from
             uniform. It needs a background.
+        skip_unknown: False lets a site have unknown bases, which then score 0.
     """
 
     has_latents = True
@@ -64,12 +78,13 @@ class Motif(CompiledProblem):
     def __init__(
         self,
         width: int = 12,
-        strands: str = "both",
+        strands: str = "auto",
         background_order: int | None = 2,
         init: str = "words",
         class_weight: Any = "balanced",
         pos_label: Any = None,
         composition: bool = True,
+        skip_unknown: bool = True,
     ) -> None:
         self.width = width
         self.strands = strands
@@ -78,15 +93,10 @@ class Motif(CompiledProblem):
         self.class_weight = class_weight
         self.pos_label = pos_label
         self.composition = composition
+        self.skip_unknown = skip_unknown
 
     def check_inputs(self, X: Any) -> Sequences:
-        if isinstance(X, Sequences):
-            return X
-        X = as_examples("X", X)
-        if isinstance(X, np.ndarray):
-            # A table's one column of sequences, as a ColumnTransformer passes it on.
-            X = (X[:, 0] if X.shape[1:] == (1,) else X).tolist()
-        return Sequences(X)
+        return as_sequences(X)
 
     def check_outputs(self, X: Any, y: Any) -> NDArray[Any]:
         y = as_labels(y)
@@ -95,21 +105,32 @@ class Motif(CompiledProblem):
 
     def initialize(self, X: Any, y: Any) -> None:
         check_integer("width", self.width, high=MAX_WIDTH)
-        check_option("strands", self.strands, ["both", "forward"])
+        check_option("strands", self.strands, ["auto", "both", "forward"])
         check_flag("composition", self.composition)
+        check_flag("skip_unknown", self.skip_unknown)
         check_option("init", self.init, ["words", "random"])
         if self.background_order is not None:
             check_integer("background_order", self.background_order, 0, MAX_KMER - 1)
         X = self.check_inputs(X)
         y = self.check_outputs(X, y)
-        X.encoded()
         self.classes_ = find_classes(y)
-        self.positive_index_ = self._find_positive()
+        self.positive_index_ = find_positive(self.classes_, self.pos_label, "Motif")
+        self.set_alphabet("rna" if is_rna(X) else "dna")
+        X.encoded()
+        self.n_starts_ = 3 if X.lengths.sum() < SMALL_DATA else 1
+        holds_motif = self._holds_motif(y)
+        if (longest := X.lengths[holds_motif].max()) < self.width:
+            raise ValueError(f"width is {self.width}, but the longest positive has {longest} bases")
+        if not self._count_windows(X)[holds_motif].any():
+            raise ValueError(f"width is {self.width}, but every window of the positives has an N")
+
+    def set_alphabet(self, alphabet: str) -> None:
+        """Take "dna" or "rna", and settle the strands and the number of weights."""
+        own_strands = "forward" if alphabet == "rna" else "both"
+        self.strands_ = own_strands if self.strands == "auto" else self.strands
+        self.alphabet_ = "dna" if self._both_strands else alphabet
         n_background = int(self._kmer_classes().max(initial=-1)) + 1
         self.n_weights_ = 4 * self.width + n_background + self._composition_size() + 1
-        self.n_starts_ = 3 if X.lengths.sum() < SMALL_DATA else 1
-        if (longest := X.lengths[self._holds_motif(y)].max()) < self.width:
-            raise ValueError(f"width is {self.width}, but the longest positive has {longest} bases")
 
     def example_weights(self, y: Any, sample_weight: Floats) -> Floats:
         return weigh_classes(self.class_weight, y, sample_weight)
@@ -130,16 +151,23 @@ class Motif(CompiledProblem):
             raise ValueError("Motif needs examples of both classes with a weight above 0")
         if self.init == "random":
             return
-        both = self.strands == "both"
-        for columns, own in word_starts(
-            X, self._own_features, holds_motif, sample_weight, self.width, both, rng
-        ):
-            background = np.zeros(self.n_weights_ - columns.size - own.size)
-            yield np.concatenate([columns.ravel(), background, own])
+        weights = np.where(self._count_windows(X) > 0, sample_weight, 0)
+        own = self._own_features(X)
+        starts: Iterable[Rough] = word_starts(
+            X, own, holds_motif, weights, self.width, self._both_strands, rng
+        )
+        if X.lengths.sum() >= SMALL_DATA:
+            C = self.auto_C(X, y, sample_weight)
+            starts = race(starts, X, own, holds_motif, C * weights, self._both_strands, rng)
+        for start in starts:
+            background = np.zeros(self.n_weights_ - start.columns.size - own.shape[1])
+            yield np.concatenate([start.columns.ravel(), background, start.own_weights])
 
     def initial_codes(self, X: Any, y: Any, rng: np.random.Generator) -> Codes:
-        starts = rng.integers(np.maximum(X.lengths - self.width + 1, 1))
-        flipped = rng.integers(1 + (self.strands == "both"), size=len(X))
+        starts: Ints = rng.integers(np.maximum(self._count_windows(X), 1))
+        if self.skip_unknown:
+            starts = nth_windows(X, self.width, starts)
+        flipped = rng.integers(1 + self._both_strands, size=len(X))
         return self._true_codes(X, y, 2 * starts + flipped)
 
     def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Any:
@@ -151,13 +179,16 @@ class Motif(CompiledProblem):
         return MotifOracle(self._scanner(), X, own, self.n_weights_, truth)
 
     def encode(self, x: str, y: Any, h: Any) -> Codes:
-        code = self._true_codes(Sequences([x]), as_labels([y]), 0)
+        X = Sequences([x])
+        code = self._true_codes(X, as_labels([y]), 0)
         if code[0] >= 0:
             start, strand = h
             check_integer("the start", start, 0, len(x) - self.width)
-            if strand != 1 and (strand != -1 or self.strands != "both"):
-                raise ValueError(f"with strands={self.strands!r} the strand cannot be {strand!r}")
+            if strand != 1 and (strand != -1 or not self._both_strands):
+                raise ValueError(f"with strands={self.strands_!r} the strand cannot be {strand!r}")
             code[0] = 2 * start + (strand < 0)
+            if self.skip_unknown and UNKNOWN in site_bases(X, np.array([0]), code, self.width):
+                raise ValueError(f"the window at {start} has an unknown base, so it is no site")
         return code
 
     def decode(self, x: str, code: Codes) -> tuple[Any, Any]:
@@ -184,8 +215,9 @@ class Motif(CompiledProblem):
         return -float(np.average(wrong, weights=sample_weight))
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
-        fits = X.lengths >= self.width
-        found = self.best_sites(w, X, n_threads)[1][fits] > 0
+        sites, leads = self.best_sites(w, X, n_threads)
+        fits = sites >= 0
+        found = leads[fits] > 0
         return not found.any() or bool(found.all() and not self._holds_motif(y)[fits].all())
 
     def best_sites(self, w: Floats, X: Sequences, n_threads: int) -> tuple[Codes, Floats]:
@@ -198,6 +230,15 @@ class Motif(CompiledProblem):
             # Below every real window and below 0, yet finite, as metrics require.
             scores[short] = -1 - np.abs(w).sum() * (self.width + MAX_KMER)
         return sites, scores
+
+    def window_scores(self, w: Floats) -> Floats:
+        """Return each base's score in each column, less its mean part in the background."""
+        classes, columns = self._kmer_classes(), w[: 4 * self.width].reshape(-1, 4)
+        k = len(classes).bit_length() // 2
+        if not k:
+            return columns
+        weights = w[4 * self.width + classes].repeat(k)
+        return columns - np.bincount(kmer_bases(np.arange(4**k), k).ravel(), weights) / 4 ** (k - 1)
 
     def update_tags(self, tags: Tags) -> None:
         tag_classifier(tags, multi_class=False)
@@ -212,7 +253,7 @@ class Motif(CompiledProblem):
 
     def _kmer_classes(self) -> Codes:
         k = 0 if self.background_order is None else self.background_order + 1
-        return kmer_classes(k, self.strands == "both")
+        return kmer_classes(k, self._both_strands)
 
     def _composition_size(self) -> int:
         order = self.background_order
@@ -221,34 +262,32 @@ class Motif(CompiledProblem):
     def _own_features(self, X: Sequences, n_threads: int = 1) -> Floats:
         """Return the features that a positive has wherever its window is: composition and bias."""
         size = self._composition_size()
+        settings = size, self.width, self._both_strands
+        # A fit asks again for each start.
+        if X.composition is not None and X.composition[0] == settings:
+            return X.composition[1]
         own = np.empty((len(X), size + 1))
-        # A large feature makes the bias cheap. Otherwise the columns would share its work by
-        # turning negative, and a window of Ns, which scores 0, would beat real ones.
+        # A large feature makes the bias cheap. Otherwise the columns would share its work.
         own[:, -1] = self.width
         if size:
             # On both strands, a sequence is counted on the one that is richer in G and T. That
             # keeps the skews of its composition, and scores it exactly as its complement.
-            complements, skews = kmer_orientation(size.bit_length() // 2, self.strands == "both")
+            complements, skews = kmer_orientation(size.bit_length() // 2, self._both_strands)
             fill_composition(X, complements, skews, COMPOSITION_SCALE, own, n_threads)
+        X.composition = settings, own
         return own
 
-    def _scanner(self) -> Scanner:
-        return Scanner(self.width, self.strands == "both", self._kmer_classes())
+    @property
+    def _both_strands(self) -> bool:
+        return self.strands_ == "both"
 
-    def _find_positive(self) -> int:
-        labels = self.classes_.tolist()
-        if len(labels) != 2:
-            raise ValueError(
-                f"Motif needs two classes, with and without the motif, but y has {len(labels)}: "
-                f"{labels[:5]}. features.dinucleotide_shuffle makes negatives"
-            )
-        if self.pos_label is None and all(isinstance(label, numbers.Real) for label in labels):
-            return 1
-        if self.pos_label not in labels:
-            raise ValueError(
-                f"pos_label must say which of {labels} holds the motif, got {self.pos_label!r}"
-            )
-        return labels.index(self.pos_label)
+    def _scanner(self) -> Scanner:
+        return Scanner(self.width, self._both_strands, self._kmer_classes(), self.skip_unknown)
+
+    def _count_windows(self, X: Sequences) -> Ints:
+        if self.skip_unknown:
+            return count_windows(X, self.width)
+        return np.maximum(X.lengths - self.width + 1, 0)
 
     def _holds_motif(self, y: NDArray[Any]) -> NDArray[np.bool_]:
         codes = encode_labels(y, self.classes_)
@@ -263,5 +302,5 @@ class Motif(CompiledProblem):
         return self.classes_[(holds_motif == bool(self.positive_index_)).astype(np.intp)]
 
     def _true_codes(self, X: Sequences, y: NDArray[Any], sites: Any) -> Codes:
-        sites = np.where(X.lengths < self.width, NO_WINDOW, sites)
+        sites = np.where(self._count_windows(X) > 0, sites, NO_WINDOW)
         return np.where(self._holds_motif(y), sites, NEGATIVE).astype(np.int32)

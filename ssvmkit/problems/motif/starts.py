@@ -6,18 +6,16 @@ offered in the order of how well they separate the classes.
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._ext.argmax.best_windows import best_windows
-from ssvmkit._ext.argmax.window_scan import Scanner
 from ssvmkit._ext.dna.kmer_counts import count_words
 from ssvmkit._ext.dna.sequences import Sequences
 from ssvmkit._utils.validation import Codes, Floats, Ints
-from ssvmkit.problems.motif.dna import count_bases, kmer_bases, kmer_classes, site_bases
+from ssvmkit.problems.motif.dna import best_sites, count_bases, kmer_bases, kmer_classes, site_bases
 
 # How many words of each length are grown at a time. Short ones find motifs that have a gap.
 WORDS = {7: 5, 5: 3}
@@ -27,39 +25,47 @@ SAMPLE_SIZE = 1500
 RIDGE = 10.0
 # Rough motifs whose scores correlate above this are the same start.
 SAME_MOTIF = 0.9
+# One that separates the classes less than this, relative to the first, is not offered. Where few
+# positives hold the motif, noise can reach as low an objective as it does.
+CONTENDER = 0.6
 
 
-class _Rough(NamedTuple):
+class Rough(NamedTuple):
+    """(width, 4) column scores, and weights for the features that need no window."""
+
     separation: float
     columns: Floats
     own_weights: Floats
-    scores: Floats
+    scores: Floats  # of the sample's sequences, standardised
+
+    def differs_from(self, others: list["Rough"], correlation: float) -> bool:
+        return all(np.mean(self.scores * other.scores) < correlation for other in others)
 
 
 def word_starts(
     sequences: Sequences,
-    own_features: Callable[[Sequences], Floats],
+    own_features: Floats,
     holds_motif: NDArray[np.bool_],
     weights: Floats,
     width: int,
     both_strands: bool,
     rng: np.random.Generator,
-) -> Iterator[tuple[Floats, Floats]]:
-    """Yield (width, 4) column scores, and weights for the features that need no window."""
-    weights = np.where(sequences.lengths >= width, weights, 0)
+) -> Iterator[Rough]:
+    """Yield rough motifs, best first. A sequence that has no window must have the weight 0."""
     classes = [weights * holds_motif, weights * ~holds_motif]
     sample = _Sample(sequences, own_features, classes, width, both_strands, rng)
     sources = [
         (_enriched_words(sequences, classes, min(k, width), both_strands), count)
         for k, count in WORDS.items()
     ]
-    offered: list[Floats] = []
+    offered: list[Rough] = []
     for _ in range(2):
         words = [word for source, count in sources for word in itertools.islice(source, count)]
         for rough in sorted(map(sample.grow, words), key=lambda rough: -rough.separation):
-            if all(np.mean(rough.scores * other) < SAME_MOTIF for other in offered):
-                offered.append(rough.scores)
-                yield rough.columns, rough.own_weights
+            is_close = not offered or rough.separation >= CONTENDER * offered[0].separation
+            if is_close and rough.differs_from(offered, SAME_MOTIF):
+                offered.append(rough)
+                yield rough
 
 
 def _enrichment(positive_share: Floats, negative_share: Floats) -> Floats:
@@ -90,7 +96,7 @@ class _Sample:
     def __init__(
         self,
         sequences: Sequences,
-        own_features: Callable[[Sequences], Floats],
+        own_features: Floats,
         classes: list[Floats],
         width: int,
         both_strands: bool,
@@ -98,14 +104,13 @@ class _Sample:
     ) -> None:
         groups = [np.sort(rng.permutation(np.flatnonzero(each))[:SAMPLE_SIZE]) for each in classes]
         rows = np.concatenate(groups)
-        self.sequences = Sequences([sequences.texts[i] for i in rows.tolist()])
+        self.sequences = sequences.take(rows)
         self.positive, self.negative = (each[rows] / (each[rows].sum() or 1) for each in classes)
-        self.width = width
-        self.scanner = Scanner(width, both_strands, kmer_classes(0, both_strands))
+        self.width, self.both_strands = width, both_strands
         # A motif is judged by what it adds to the composition. Otherwise, where the positives
         # are rich in A and T, every word would grow into a run of those.
         self.shares = (self.positive + self.negative) / 2
-        self.own = own_features(self.sequences)
+        self.own = own_features[rows]
         weighted = self.own.T * self.shares
         ridge = RIDGE * (self.shares @ self.shares) * np.eye(len(weighted))
         self.regress = np.linalg.inv(weighted @ self.own + ridge) @ weighted
@@ -113,7 +118,7 @@ class _Sample:
         self.own_weights = self.regress @ labels
         self.labels = labels - self.own @ self.own_weights
 
-    def grow(self, word: Ints) -> _Rough:
+    def grow(self, word: Ints) -> Rough:
         columns = np.zeros((self.width, 4))
         columns[(self.width - len(word)) // 2 + np.arange(len(word))] = np.eye(4)[word] - 0.25
         sites, rough = self._judge(columns)
@@ -127,16 +132,17 @@ class _Sample:
         # Growth can drift away, to a repeat or a linker that all the sequences have.
         return max(grown, key=lambda each: each.separation, default=rough)
 
-    def _judge(self, columns: Floats) -> tuple[Codes, _Rough]:
+    def _judge(self, columns: Floats) -> tuple[Codes, Rough]:
         """Find the best sites, and fit the labels to their scores by least squares."""
-        sites, scores = best_windows(self.scanner, self.sequences, columns.ravel(), 1)
+        sites, scores = best_sites(self.sequences, columns, self.both_strands, 1)
+        scores[sites < 0] = 0
         explained = self.regress @ scores
         scores -= self.own @ explained
         spread = np.sqrt(self.shares @ scores**2) or 1.0
         separation = self.shares @ (scores * self.labels) / spread
         scale = abs(separation) / spread
         own_weights = self.own_weights - scale * explained
-        return sites, _Rough(separation, scale * columns, own_weights, scores / (scores.std() or 1))
+        return sites, Rough(separation, scale * columns, own_weights, scores / (scores.std() or 1))
 
     def _threshold(self, scores: Floats) -> float:
         """Return the score above which the positives are most enriched."""
