@@ -1,4 +1,4 @@
-"""Learn a motif that was planted in random DNA, and draw its logo and the convergence curve.
+"""Find two motifs that were planted in random DNA, and write a figure, the motifs and their sites.
 
 Usage: python examples/planted_motif.py [FOLDER]
 """
@@ -8,27 +8,24 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-from ssvmkit import LatentSSVM, datasets, features, io, plot, problems
+from ssvmkit import datasets, io, motifs, plot
 
-PLANTED = "CCACTAGGTGGC"
+# Each motif, and the number of sequences that hold it.
+PLANTED = {"CCACTAGGTGGC": 400, "TGACTCATC": 150}
 
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else "output/demo")
 folder.mkdir(parents=True, exist_ok=True)
 
-sequences, labels = datasets.make_motif(1000, 100, PLANTED, mutation_rate=0.1, random_state=0)
-model = LatentSSVM(problems.Motif(width=12), random_state=0).fit(sequences, labels)
+peaks = datasets.make_motif(450, positive_fraction=0, random_state=0)[0]
+for word, n in PLANTED.items():
+    peaks += datasets.make_motif(n, motif=word, positive_fraction=1, random_state=n)[0]
 
-positives = [sequence for sequence, label in zip(sequences, labels, strict=True) if label]
-counts = features.position_frequencies(model, positives)
-held_out = datasets.make_motif(1000, 100, PLANTED, mutation_rate=0.1, random_state=1)
-print("planted:", PLANTED, "(on either strand)")
-print("learnt: ", "".join("ACGT"[base] for base in counts.argmax(axis=1)))
-print(f"held-out error: {-model.score(*held_out):.1%}")
+finder = motifs.MotifFinder().fit(peaks)
+print("planted, on either strand:", *PLANTED)
+print(finder)
 
 plt.switch_backend("Agg")
-plot.motif_logo(counts)
-plt.savefig(folder / "logo.png", dpi=150)
-plot.convergence(model)
-plt.savefig(folder / "convergence.png", dpi=150)
-io.write_meme(folder / "motif.meme", counts)
-print(f"wrote logo.png, convergence.png and motif.meme in {folder}")
+plot.motif_summary(finder).savefig(folder / "motifs.png", dpi=150)
+io.write_meme(folder / "motifs.meme", finder)
+io.write_bed(folder / "sites.bed", finder.sites(peaks))
+print(f"wrote motifs.png, motifs.meme and sites.bed in {folder}")

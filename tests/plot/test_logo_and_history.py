@@ -2,10 +2,12 @@ from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.pipeline import Pipeline
 
-from ssvmkit import plot
+from ssvmkit import datasets, plot
+from ssvmkit.motifs import MotifFinder
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +39,31 @@ def test_a_rare_base_says_more():
     assert plot.motif_logo([[0, 1, 0, 0]], ax, background=[3, 1, 1, 3]) is ax
     assert stack_heights(ax, 1) == pytest.approx([3])
     assert ax.get_ylim() == (0, 3)
+
+
+def test_named_bases_are_drawn_by_name():
+    counts = pd.DataFrame([[9, 0, 0, 0]], columns=list("UGCA"))
+    ax = plot.motif_logo(counts, background=pd.Series([1, 2, 2, 3], list("UGCA")))
+    as_dna = plot.motif_logo([[0, 0, 0, 9]], background=[3, 2, 2, 1])
+    assert stack_heights(ax, 1) == pytest.approx([3])
+    (u,), (t,) = ax.patches, as_dna.patches
+    assert u.get_facecolor() == t.get_facecolor()
+    assert len(u.get_path().vertices) > len(t.get_path().vertices)  # a U has a curve
+
+
+def test_the_summary_shows_each_motifs_logo_figures_and_places():
+    finder = MotifFinder().fit(datasets.make_motif(300, random_state=0)[0])
+    (motif,) = finder.motifs_
+    figure = plot.motif_summary(finder, [r"$\oops$"])
+    figure.canvas.draw()
+    logo, figures, places = figure.axes
+    assert logo.get_title("left") == r"$\oops$"
+    assert stack_heights(logo, motif.width).sum() == pytest.approx(motif.bits, rel=1e-3)
+    assert f"{motif.n_sites} sites" in figures.texts[0].get_text()
+    assert places.patches[0].get_data().values.sum() == pytest.approx(motif.n_sites)
+    with pytest.raises(ValueError, match="expected 1 names"):
+        plot.motif_summary(finder, [])
+    assert "No motif" in plot.motif_summary(MotifFinder().fit(["ACGT"])).texts[0].get_text()
 
 
 def test_bad_counts_open_no_figure():

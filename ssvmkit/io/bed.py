@@ -1,0 +1,74 @@
+"""BED files, which genome browsers and bedtools read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.validation import as_examples
+from ssvmkit.io._text import writing
+
+TOP_SCORE = 1000
+_ROWS_AT_ONCE = 100_000
+
+
+def write_bed(
+    path: FilePath,
+    sites: pd.DataFrame | NDArray[np.void],
+    names: Sequence[str] | None = None,
+    *,
+    offsets: ArrayLike | None = None,
+) -> None:
+    """Write sites as BED's six columns: sequence, start, end, motif, score and strand.
+
+    The score is -10 log10 of the site's p-value, up to 1,000; or 0 if it has none.
+
+    Args:
+        path: The file, compressed if its name asks for that. A failure keeps an older file.
+        sites: What `motifs.scan`, `MotifFinder.sites` or `features.motif_sites` returned.
+        names: The name of each sequence that was scanned, as `read_fasta` gives them, or of its
+            chromosome. By default, its index.
+        offsets: Where each sequence starts on its chromosome's forward strand, counting from 0.
+    """
+    table = pd.DataFrame(sites)
+    if missing := {"sequence", "start", "end", "strand"} - set(table.columns):
+        raise ValueError(f"sites lacks the columns {sorted(missing)}")
+    if not table["strand"].isin([1, -1]).all():
+        raise ValueError("the strand of every site must be +1 or -1")
+    rows = table["sequence"].to_numpy()
+    shifts = 0 if offsets is None else _by_sequence("offsets", offsets, rows)
+    if len(table) and (np.asarray(shifts).dtype.kind not in "iu" or np.min(shifts) < 0):
+        raise ValueError("offsets must be whole numbers of at least 0")
+    p_values = np.asarray(table.get("p_value", np.ones(len(table))), dtype=np.float64)
+    columns = [
+        _words(rows if names is None else _by_sequence("names", names, rows), "sequence"),
+        table["start"].to_numpy() + np.asarray(shifts, dtype=np.int64),
+        table["end"].to_numpy() + np.asarray(shifts, dtype=np.int64),
+        _words(table.get("motif", np.full(len(table), "motif")), "motif"),
+        np.rint(-10 * np.log10(p_values.clip(10 ** (-TOP_SCORE / 10), 1))).astype(np.int64),
+        np.where(table["strand"] > 0, "+", "-"),
+    ]
+    with writing(path) as stream:
+        for first in range(0, len(table), _ROWS_AT_ONCE):
+            parts = [column[first : first + _ROWS_AT_ONCE].tolist() for column in columns]
+            stream.write("".join(map("%s\t%d\t%d\t%s\t%d\t%s\n".__mod__, zip(*parts, strict=True))))
+
+
+def _by_sequence(
+    name: str, values: ArrayLike | Sequence[str], rows: NDArray[np.integer]
+) -> NDArray:
+    array = pd.Series(as_examples(name, values)).to_numpy()
+    if len(rows) and not 0 <= rows.min() <= rows.max() < len(array):
+        raise ValueError(f"a site is in sequence {rows.max()}, but there are {len(array)} {name}")
+    return array[rows]
+
+
+def _words(values: ArrayLike, kind: str) -> NDArray[np.object_]:
+    codes, distinct = pd.factorize(np.asarray(values), use_na_sentinel=False)
+    words = [str(value) for value in distinct]
+    for word in words:
+        if word.split() != [word] or (kind == "sequence" and word[0] == "#"):
+            raise ValueError(f"in BED a {kind}'s name is one word, and no comment; got {word!r}")
+    return np.array(words, dtype=object)[codes]

@@ -1,0 +1,5 @@
+"""Finding, scanning for and naming motifs in DNA and RNA."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

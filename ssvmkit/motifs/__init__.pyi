@@ -1,0 +1,5 @@
+from .comparison import compare as compare
+from .finder import MotifFinder as MotifFinder
+from .matrix import FoundMotif as FoundMotif
+from .matrix import MotifMatrix as MotifMatrix
+from .scanning import scan as scan
