@@ -5,7 +5,6 @@ its QP solver at 100; STREME names that of the MEME suite. Their times include r
 """
 
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -14,14 +13,9 @@ import numpy as np
 
 from benchmarks.harness import Match, case, data_folder, peer_program
 from benchmarks.known_motifs import similarity
+from benchmarks.motif_peers import run, streme
 from ssvmkit import LatentSSVM, datasets, features, io
 from ssvmkit.problems import Motif
-
-
-def run(*command: object) -> str:
-    return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True
-    ).stdout
 
 
 def fitter(width: int, X: list[str], y: np.ndarray):
@@ -50,21 +44,19 @@ def against_yu(name: str) -> Match:
 
 @case("Motif fit", ["chip_ctcf"])
 def against_streme(name: str) -> Match:
-    folder, streme = data_folder(name), peer_program("STREME")
+    folder = data_folder(name)
     negative_file, positive_file = sorted(folder.glob("*.fa"))
     positives, negatives = io.read_fasta(positive_file)[1], io.read_fasta(negative_file)[1]
     y = np.repeat([1, 0], [len(positives), len(negatives)])
     known = datasets.fetch_jaspar("ctcf", data_home=folder.parent).counts
 
-    def peer(_: int) -> str:
-        files = "--p", positive_file, "--n", negative_file
-        return run(streme, *files, "--dna", "--w", 19, "--nmotifs", 1, "--text")
+    def peer(_: int) -> np.ndarray:
+        return streme(positive_file, 1, "--n", negative_file, "--dna", "--w", 19)[0][0]
 
-    def likeness(result: LatentSSVM | str) -> float:
+    def likeness(result: LatentSSVM | np.ndarray) -> float:
         if isinstance(result, LatentSSVM):
-            return similarity(features.position_frequencies(result, positives), known)
-        rows = result.split("letter-probability matrix")[1].splitlines()[1:20]
-        return similarity(np.loadtxt(rows), known)
+            result = features.position_frequencies(result, positives)
+        return similarity(result, known)
 
     ours = fitter(19, positives + negatives, y)
     return Match(ours, {"STREME": peer}, likeness, "correlation with JASPAR", target=20)

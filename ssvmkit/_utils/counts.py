@@ -139,6 +139,8 @@ def _is_motif(thing: Any) -> bool:
 
 def _base_keys(table: Any) -> list[str] | None:
     """Return the keys for A, C, G and T or U of a dict, Series or table, if it has them."""
-    keys = table.keys() if hasattr(table, "keys") else ()
+    if not hasattr(table, "keys"):
+        return None
+    keys = table.keys()  # a Series would iterate over its values
     named = {key.upper().replace("U", "T"): key for key in keys if isinstance(key, str)}
     return [named[base] for base in BASES] if named.keys() >= set(BASES) else None

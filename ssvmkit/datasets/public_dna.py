@@ -3,16 +3,15 @@
 from pathlib import Path
 
 import numpy as np
-from Bio import motifs
 from sklearn.utils import Bunch
 
-from ssvmkit._utils.counts import BASES
 from ssvmkit._utils.files import FilePath
 from ssvmkit._utils.validation import Ints, check_integer, check_option
 from ssvmkit.datasets.store import Store
 from ssvmkit.features.shuffle import dinucleotide_shuffle
 from ssvmkit.io._text import reading
 from ssvmkit.io.fasta import read_fasta
+from ssvmkit.io.motifs import read_motifs
 
 Labelled = tuple[list[str], Ints]
 _FACTORS = ["ctcf", "foxa1", "rest", "usf1"]
@@ -69,10 +68,8 @@ def fetch_jaspar(
     """
     check_option("factor", factor, _FACTORS)
     store = Store(f"chip_{factor}", data_home, download)
-    with reading(store.path(*store.names("*.jaspar"))) as stream:
-        motif = motifs.read(stream, "jaspar")
-    counts = np.column_stack([motif.counts[base] for base in BASES])
-    return store.bunch(counts=counts, matrix_id=motif.matrix_id)
+    ((matrix_id, motif),) = read_motifs(store.path(*store.names("*.jaspar"))).items()
+    return store.bunch(counts=motif.counts, matrix_id=matrix_id)
 
 
 def fetch_yeast_ars(*, data_home: FilePath | None = None, download: bool = True) -> Bunch:

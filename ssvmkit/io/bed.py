@@ -52,8 +52,9 @@ def write_bed(
     ]
     with writing(path) as stream:
         for first in range(0, len(table), _ROWS_AT_ONCE):
-            parts = [column[first : first + _ROWS_AT_ONCE].tolist() for column in columns]
-            stream.write("".join(map("%s\t%d\t%d\t%s\t%d\t%s\n".__mod__, zip(*parts, strict=True))))
+            parts = [column[first : first + _ROWS_AT_ONCE] for column in columns]
+            cells = np.array(parts, dtype=object).ravel(order="F").tolist()
+            stream.write("%s\t%d\t%d\t%s\t%d\t%s\n" * len(parts[0]) % tuple(cells))
 
 
 def _by_sequence(

@@ -63,10 +63,10 @@ def compare(
 
 
 class Library:
-    """Motifs laid end to end, so that one product aligns another motif with them all."""
+    """Motifs laid end to end, so that another is aligned with them all at once."""
 
     def __init__(self, matrices: Sequence[Floats]) -> None:
-        self.columns = np.concatenate([base_frequencies(each) for each in matrices]) - 0.25
+        self.columns = base_frequencies(np.concatenate(matrices)) - 0.25
         self.widths = np.array([len(each) for each in matrices])
         self.owners = np.repeat(np.arange(len(matrices)), self.widths)
         self.sizes = np.sqrt(np.bincount(self.owners, (self.columns**2).sum(axis=1)))
@@ -78,10 +78,10 @@ class Library:
         first_slots = n_slots.cumsum() - n_slots
         padded = np.zeros((4, n_slots.sum() + margin))
         padded[:, np.arange(len(self.columns)) + margin * (self.owners + 1)] = self.columns.T
-        forward, reverse = (
-            sum(np.correlate(padded[base], reading[:, base]) for base in range(4))
-            for reading in (query, query[::-1, ::-1] if both_strands else query)
-        )
+        readings = np.array([query, query[::-1, ::-1] if both_strands else query])
+        forward, reverse = sums = np.zeros((2, n_slots.sum()))
+        for j in range(len(query)):
+            sums += readings[:, j] @ padded[:, j : j + n_slots.sum()]
         products = np.maximum(forward, reverse)
         best = np.maximum.reduceat(products, first_slots)
         tops = np.flatnonzero(products == best.repeat(n_slots))
@@ -90,5 +90,5 @@ class Library:
         return Alignments(
             np.minimum(best / np.where(sizes > 0, sizes, np.inf), 1),
             slots - first_slots - margin,
-            np.where(products[slots] > np.take(forward, slots) + 1e-12, -1, 1),
+            np.where(products[slots] > forward[slots] + 1e-12, -1, 1),
         )

@@ -13,7 +13,8 @@ from ssvmkit.problems.motif.dna import UNKNOWN, count_windows
 SHORTEST_REPEAT = 40
 # Shuffles stay within blocks of about this length, so that they keep the local composition.
 BLOCK = 150
-MOST_COPIES = 50
+# A small set gets no more shuffles than a set of this many bases would.
+SMALL_SET = 20_000
 _LETTER_BITS = np.uint8(31)
 
 
@@ -65,7 +66,7 @@ def shuffles(X: Sequences, n_copies: int, rng: np.random.Generator, n_threads: i
 
 def copies_for(X: Sequences, n_bases: int, fewest: int) -> int:
     """Return how many shuffles of X make about `n_bases`."""
-    return int(np.clip(n_bases // max(X.lengths.sum(), 1), fewest, MOST_COPIES))
+    return max(n_bases // max(int(X.lengths.sum()), SMALL_SET), fewest)
 
 
 def mask(X: Sequences, rows: Ints, starts: Ints, width: int) -> Sequences:

@@ -114,7 +114,7 @@ class Discovery:
     def _candidate(self, X: Sequences, start: Floats | None) -> Estimate | None:
         if start is not None:
             return self.search.refined(X, Estimate(start, share=0.1))
-        if self.negatives is None or not self.holds_out:  # the test must have some unseen
+        if self.negatives is None or not self.holds_out:  # negatives are kept for the test
             return self.search.best(X, self.words_by_chance, None)
         return self.search.best(X, self.words_by_chance, self.negatives.searched)
 
@@ -190,11 +190,9 @@ class Discovery:
 
     def _even_score(self, X: Sequences, estimate: Estimate) -> Floats:
         """Return the score at which each sequence's best window is as likely a site as not."""
-        n_windows = np.maximum(X.lengths - len(estimate.counts) + 1, 1) * (
-            1 + self.search.both_strands
-        )
-        share = min(estimate.share, 0.5)
-        return np.log(n_windows * (1 - share) / share)
+        n_windows = np.maximum(X.lengths - len(estimate.counts) + 1, 1)
+        n_strands, share = 1 + self.search.both_strands, min(estimate.share, 0.5)
+        return np.log(n_strands * n_windows * (1 - share) / share)
 
     def _sites(self, X: Sequences, estimate: Estimate, leeway: float) -> NDArray[np.int32]:
         """Return the windows that fall short of an even chance by at most `leeway` nats."""

@@ -2,10 +2,8 @@
 
 Two 8-mers count as alike by a factor for each base at which they differ, so what is learnt of one
 carries over to its neighbours. That kernel is a Kronecker product, and applying it to all 65,536
-words takes two small matrix products. The fitted model is one weight for each word.
+words takes four small matrix products. The fitted model is one weight for each word.
 """
-
-import functools
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +20,8 @@ RIDGE = 2.0
 TOLERANCE, MAX_STEPS = 0.03, 100
 
 Weights = NDArray[np.float32]
+_BASE_KERNEL = np.where(np.eye(4), 1, MISMATCH).astype(np.float32)
+_PAIR_KERNEL = np.kron(_BASE_KERNEL, _BASE_KERNEL)
 
 
 def kmer_scores(X: Sequences, weights: Weights, n_threads: int) -> Floats:
@@ -37,14 +37,15 @@ def fit_kmers(X: Sequences, y: NDArray[np.bool_], both_strands: bool, n_threads:
     """Return the words' weights. They average 0 over X, so that length alone is no evidence."""
     counts, n_kmers = KmerMatrix(X, K, n_threads), count_windows(X, K)
     scale, shares = length_scale(n_kmers), n_kmers / max(n_kmers.sum(), 1)
-    half = _half_kernel()
 
     def word_weights(dual: Floats) -> Weights:
         scaled = scale * dual
         totals = counts.transposed_times(scaled - shares @ scaled)
         if both_strands:
             totals = totals + totals[reverse_complements(K)]
-        return (half @ totals.reshape(len(half), -1) @ half).ravel()
+        for _ in range(K // 2):  # each product smooths the first two bases, and moves them last
+            totals = totals.reshape(16, -1).T @ _PAIR_KERNEL
+        return totals.ravel()
 
     def system(dual: Floats) -> Floats:
         sums = counts.times(word_weights(dual))
@@ -54,9 +55,3 @@ def fit_kmers(X: Sequences, y: NDArray[np.bool_], both_strands: bool, n_threads:
     operator = LinearOperator((len(X), len(X)), system, dtype=np.float64)
     weights = word_weights(cg(operator, y - y.mean(), rtol=TOLERANCE, maxiter=MAX_STEPS)[0])
     return weights - np.float32(counts.times(weights).sum() / max(n_kmers.sum(), 1))
-
-
-@functools.cache
-def _half_kernel() -> Weights:
-    one_base = np.where(np.eye(4), 1, MISMATCH)
-    return functools.reduce(np.kron, [one_base] * (K // 2)).astype(np.float32)

@@ -39,8 +39,8 @@ cdef struct Chunk:
     uint8_t[BUFFER] bases
     uint8_t[BUFFER] pairs
     uint8_t[BUFFER] blocked
-    int32_t[BUFFER] owners  # the sequence of each base
     uint16_t[CHUNK] candidates
+    Py_ssize_t first_sequence, after_sequences
 
 
 @cython.final
@@ -128,11 +128,9 @@ cdef class SiteScan(Job):
 
     cdef int64_t read(self, int64_t begin, Chunk* chunk) noexcept nogil:
         """Code the text from `begin`. Return a sequence that has a wrong letter, or -1."""
-        cdef int64_t end = begin + CHUNK + self.widest, low, high, p, not_dna = -1
-        cdef Py_ssize_t i = 0, after = self.firsts.shape[0] - 1, middle
-        while after - i > 1:
-            middle = (i + after) // 2
-            i, after = (middle, after) if self.firsts[middle] <= begin else (i, middle)
+        cdef int64_t end = begin + CHUNK + self.widest, low, high, not_dna = -1
+        cdef Py_ssize_t i = self.sequence_at(begin, 0, self.firsts.shape[0] - 1)
+        chunk.first_sequence = i
         memset(chunk.bases, UNKNOWN, BUFFER)
         while i + 1 < self.firsts.shape[0] and self.firsts[i] < end and not_dna < 0:
             low, high = max(begin, self.firsts[i]), min(end, self.firsts[i + 1] - 1)
@@ -141,23 +139,32 @@ cdef class SiteScan(Job):
                 chunk.bases + low - begin,
             ):
                 not_dna = i
-            for p in range(low - begin, high - begin):
-                chunk.owners[p] = i
             i += 1
+        chunk.after_sequences = i
         fill_keys(chunk.bases, BUFFER, chunk.pairs, chunk.blocked)
         return not_dna
+
+    cdef inline Py_ssize_t sequence_at(
+        self, int64_t place, Py_ssize_t first, Py_ssize_t after
+    ) noexcept nogil:
+        cdef Py_ssize_t middle
+        while after - first > 1:
+            middle = (first + after) // 2
+            first, after = (middle, after) if self.firsts[middle] <= place else (first, middle)
+        return first
 
     cdef inline void judge(
         self, Py_ssize_t matrix, const Chunk* chunk, int64_t begin, Py_ssize_t p, Sites* found
     ) noexcept nogil:
         cdef Py_ssize_t j, width = self.columns[matrix + 1] - self.columns[matrix]
         cdef const int32_t* deficits = &self.deficits[self.columns[matrix], 0]
-        cdef int32_t forward = 0, reverse = 0, i = chunk.owners[p]
+        cdef int32_t forward = 0, reverse = 0, i
         for j in range(width):
             if chunk.bases[p + j] == UNKNOWN:
                 return
             forward += deficits[4 * j + chunk.bases[p + j]]
             reverse += deficits[4 * (width - j) - 1 - chunk.bases[p + j]]
+        i = self.sequence_at(begin + p, chunk.first_sequence, chunk.after_sequences)
         if forward <= self.slacks[matrix]:
             self.add(found, Site(matrix, i, begin + p - self.firsts[i], 1, forward))
         if reverse <= self.slacks[matrix] and self.both[matrix]:
