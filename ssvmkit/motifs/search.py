@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import rel_entr
 
 from ssvmkit._ext.dna.background import background_logs
 from ssvmkit._ext.dna.mixture import Mixture
@@ -17,6 +18,7 @@ from ssvmkit.problems.motif.dna import UNKNOWN, best_sites, composition
 # Each heat of the race gives the estimates so many steps at a softness, and keeps the best few.
 HEATS = [(2, 0.1, 8), (4, 0.05, 3), (20, 0.01, 3)]
 FINAL_STEPS, FINAL_SOFTNESS = 20, 0.005
+INVISIBLE = 0.05  # nats in a column
 # The counts that pull each row of a Markov chain towards the chain of the next lower order.
 PRIOR_TRANSITIONS = 100
 MARKOV_BASES = 200_000
@@ -62,11 +64,11 @@ class Search:
             estimates = [Estimate(*each) for each in mixture.refine(estimates, n_steps, softness)]
             estimates.sort(key=lambda each: -self._merit(each, X, negatives))
             del estimates[n_kept:]
-        return estimates[0] if estimates[0].gain > -np.inf else None
+        return _finished(estimates[0])
 
     def refined(self, X: Sequences, start: Estimate) -> Estimate | None:
-        estimate = Estimate(*self._mixture(X).refine([start], FINAL_STEPS, FINAL_SOFTNESS)[0])
-        return estimate if estimate.gain > -np.inf else None
+        (estimate,) = self._mixture(X).refine([start], FINAL_STEPS, FINAL_SOFTNESS)
+        return _finished(Estimate(*estimate))
 
     def log_odds(self, counts: Floats) -> Floats:
         return np.log(base_frequencies(counts) / self.frequencies)
@@ -94,6 +96,15 @@ class Search:
         return Mixture(
             X, background, self.frequencies, self.widest, self.both_strands, self.n_threads
         )
+
+
+def _finished(estimate: Estimate) -> Estimate | None:
+    """Trim the ends that a logo would not show. A skewed background makes them seem to tell."""
+    information = rel_entr(base_frequencies(estimate.counts), 0.25).sum(axis=1)
+    shown = np.flatnonzero(information > INVISIBLE)
+    if estimate.gain == -np.inf or not len(shown):
+        return None
+    return estimate._replace(counts=estimate.counts[shown[0] : shown[-1] + 1])
 
 
 def _transitions(X: Sequences, frequencies: Floats, both_strands: bool) -> Floats:

@@ -21,6 +21,7 @@ from ssvmkit.problems.motif.dna import count_bases, count_windows, site_bases
 TARGET_FDR = 0.1
 SHUFFLED_BASES = 600_000
 N_POSITIONS = 20
+LEAST_ENRICHMENT = 1.0  # nats
 
 
 def separate_sites(scorer: SiteScores, X: Sequences, n_threads: int) -> NDArray[np.int32]:
@@ -105,7 +106,7 @@ class _SiteCaller:
         self.loosest = 0.5 / max(pieces.lengths.mean() * (1 + search.both_strands), 1)
 
     def call(self, counts: Floats) -> _Call | None:
-        """Return None if no window of the positives matches."""
+        """Return None if the positives have no more matches than chance gives."""
         call = self._call(counts)
         # Where the sites keep to one strand, as in transcripts, that one is the motif's reading.
         if call is not None and call.sites[:, 3].sum() < -3 * np.sqrt(len(call.sites)):
@@ -129,7 +130,9 @@ class _SiteCaller:
         rates = np.minimum(n_false / n_sites, 1)
         # Past the most significant threshold, new sites are about as often false as true. Before
         # it, the target is met if that keeps half of the true sites: a short motif cannot meet it.
-        last = int(enrichment(n_sites, n_false, share=0.5).argmax())
+        merits = enrichment(n_sites, n_false, share=0.5)
+        if merits[last := int(merits.argmax())] < LEAST_ENRICHMENT:
+            return None
         n_true = (n_sites - n_false)[: last + 1]
         half = np.argmax(n_true >= n_true[last] / 2)
         chosen = np.flatnonzero(rates[: last + 1] <= TARGET_FDR).max(initial=half)

@@ -80,7 +80,7 @@ def test_a_rare_motif_has_few_false_sites(rng):
 def test_the_stated_false_discovery_rate_holds_on_new_sequences(finder, fdr):
     X = two_motifs(5, 4000)
     sites = finder.sites(X, fdr=fdr).query("motif == 0")
-    assert np.mean(sites["site"] != LONG) == pytest.approx(fdr, abs=0.05)
+    assert fdr / 2 < np.mean(sites["site"] != LONG) < fdr + 0.03  # many windows tie
 
 
 def test_a_palindrome_has_one_site_a_place(rng):
@@ -133,6 +133,17 @@ def test_negatives_pass_over_a_motif_that_they_share(rng, n):
     assert words(finder) == canonical(SHORT)
     assert finder.score(X, np.where(y, "bound", "unbound")) > 0.9
     assert (finder.predict_proba(X)[:n, 0] > 0.5).mean() > 0.9
+
+
+def test_a_linker_in_both_classes_is_passed_over_and_widens_nothing(rng):
+    X, y = labelled(plant(rng, random_dna(rng, 500, 35), SHORT, 250), random_dna(rng, 500, 35))
+    finder = MotifFinder().fit([text + "GTCTGTGTTCCGTTGTCCGTGCTG" for text in X], y)
+    assert words(finder) == canonical(SHORT)
+
+
+def test_a_width_that_leaves_no_room_for_the_sites_gives_no_motif(rng):
+    X = [LONG + text for text in random_dna(rng, 200, 30)]
+    assert MotifFinder(width=40).fit(X).motifs_ == []
 
 
 def test_a_long_repeat_comes_last_and_hides_nothing(rng):
