@@ -4,6 +4,7 @@ from . import features as features
 from . import io as io
 from . import losses as losses
 from . import metrics as metrics
+from . import motifs as motifs
 from . import plot as plot
 from . import problems as problems
 from .problems.checking import check_problem as check_problem

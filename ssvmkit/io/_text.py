@@ -11,10 +11,10 @@ from ssvmkit._utils.files import FilePath, replacing
 
 
 @contextmanager
-def reading(path: FilePath) -> Iterator[IO[str]]:
+def reading(path: FilePath, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
     """Open UTF-8 text, compressed or not, with any line ends."""
     try:
-        with xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
+        with xopen(path, "rt", encoding=encoding, threads=0) as stream:
             yield stream
     except UnicodeDecodeError as error:
         raise ValueError(f"{os.fspath(path)} is not UTF-8 text: {error}") from error

@@ -27,6 +27,9 @@ class Fields:
             raise ValueError(f"{path} must be a JSON object, got {reprlib.repr(data)}")
         self._data, self._archive, self.path = data, archive, path
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._data
+
     def has(self, name: str) -> bool:
         """Whether a field that may be null has a value."""
         return self._raw(name) is not None

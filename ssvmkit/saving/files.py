@@ -14,6 +14,7 @@ from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import TooLargeError
 from ssvmkit.saving.archive import DOCUMENT, Archive, begins_like_archive, write_archive
 from ssvmkit.saving.fields import Fields
+from ssvmkit.saving.motifs import read_finder, write_finder
 from ssvmkit.saving.self import read_self, write_self
 from ssvmkit.saving.svm import read_svm, write_svm
 from ssvmkit.saving.values import Encoder, Part
@@ -21,6 +22,7 @@ from ssvmkit.saving.values import Encoder, Part
 VERSION = 1
 ESTIMATORS = {
     "LatentSSVM": (write_svm, read_svm),
+    "MotifFinder": (write_finder, read_finder),
     "SELF": (write_self, read_self),
     "StructuredSVM": (write_svm, read_svm),
 }
@@ -33,7 +35,8 @@ def save(model: Any, path: FilePath) -> None:
     nothing. A saved `SELF` includes its training data.
 
     Args:
-        model: A `StructuredSVM`, `LatentSSVM` or `SELF` with a built-in problem or loss.
+        model: A `StructuredSVM`, `LatentSSVM` or `SELF` with a built-in problem or loss, or a
+            `MotifFinder`.
         path: The file's name, which is used as it is. The usual suffix is ".ssvm".
 
     Raises:
@@ -41,7 +44,7 @@ def save(model: Any, path: FilePath) -> None:
         ValueError: The model is not fitted, or has been changed so that it is not consistent.
     """
     kind = type(model).__qualname__
-    if kind not in ESTIMATORS or type(model) is not getattr(ssvmkit, kind):
+    if kind not in ESTIMATORS or type(model) is not _estimator(kind):
         raise TypeError(
             f"save(model, path) takes a StructuredSVM, LatentSSVM or SELF, got a {kind}. Save a "
             "search's best_estimator_, and use pickle for a Pipeline or a subclass"
@@ -99,9 +102,13 @@ def _open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:
     raise ValueError(f"{name} is not a model that ssvmkit.save wrote{hint}")
 
 
+def _estimator(kind: str) -> type:
+    return getattr(ssvmkit.motifs if kind == "MotifFinder" else ssvmkit, kind)
+
+
 def _read_model(fields: Fields) -> Any:
     kind = fields.option("kind", ESTIMATORS)
-    model = ESTIMATORS[kind][1](getattr(ssvmkit, kind), fields)
+    model = ESTIMATORS[kind][1](_estimator(kind), fields)
     thread_count(model.n_jobs)  # checks it
     return model
 

@@ -42,6 +42,8 @@ def write_problem(problem: Any, fitted: bool) -> Part:
 def read_problem(fields: Fields, n_weights: int | None = None) -> Any:
     """Return a problem, which is fitted if the number of its weights is given."""
     problem = read_component(fields, problems, SCHEMAS)
+    if type(problem) is problems.Motif and "skip_unknown" not in fields.part("parameters"):
+        problem.skip_unknown = False  # as in version 1
     if n_weights is not None:
         SCHEMAS[fields.value("kind")].read(problem, fields, n_weights)
         _require_weights(problem.n_weights_ == n_weights, n_weights)
@@ -65,6 +67,8 @@ def _read_motif(problem: Any, fields: Fields, n_weights: int) -> None:
     # Of its data, a motif learns only the labels and how many starts they are worth.
     problem.initialize(["A" * MAX_WIDTH] * len(classes := problem.classes_), classes)
     problem.n_starts_ = fields.integer("n_starts")
+    if "alphabet" in fields:  # version 1 knew only DNA
+        problem.set_alphabet(fields.option("alphabet", ["dna", "rna"]))
 
 
 def _read_features(problem: Any, fields: Fields, n_weights: int) -> None:
@@ -147,7 +151,9 @@ SCHEMAS = {
     "LatentChain": Schema(_NODES, _read_chain),
     "LatentGraph": Schema(_GRAPHS, _read_graph),
     "LatentMulticlass": Schema(_CLASSES, _read_multiclass),
-    "Motif": Schema({"classes": "classes_", "n_starts": "n_starts_"}, _read_motif),
+    "Motif": Schema(
+        {"classes": "classes_", "n_starts": "n_starts_", "alphabet": "alphabet_"}, _read_motif
+    ),
     "Multiclass": Schema(_CLASSES, _read_multiclass),
     "Multilabel": Schema(_LABELS, _read_multilabel),
     "PairwiseRanking": Schema(_FEATURES, _read_features),
