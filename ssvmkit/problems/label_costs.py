@@ -47,6 +47,9 @@ class LabelCosts:
         totals = np.bincount(encode_labels(y_true, classes), weights, len(classes))
         return float((totals.sum() - totals if self.table is None else totals @ self.table).min())
 
+    def constant_score(self, y_true: NDArray[Any], weights: Floats, classes: NDArray[Any]) -> float:
+        return -self.least_constant(y_true, weights, classes) / float(weights.sum())
+
     def compiled(self, labels: Codes, state_labels: Codes, weights: Floats | None = None) -> Costs:
         """Return the cost of each state, at positions with these true labels."""
         n = int(state_labels[-1]) + 1

@@ -33,6 +33,8 @@ def _from_version_1(model: dict[str, Any]) -> None:
             own["fit_intercept"] = False
         if kind in _CHAINS:
             own["allowed_steps"] = None
+        if kind == "Motif":
+            own["skip_unknown"], fitted["alphabet"] = False, "dna"
         if isinstance(costs := own.get("cost_matrix"), dict) and "data_frame" in costs:
             own["cost_matrix"] = costs["data_frame"][0]  # Its rows went by position.
         if kind in _PAPERS_TASKS and parameters.get("solver") == "auto":

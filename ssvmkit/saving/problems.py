@@ -71,6 +71,7 @@ def _read_motif(problem: Any, fields: Fields, n_weights: int) -> None:
     # Of its data, a motif learns only the labels and how many starts they are worth.
     problem.initialize(["A" * MAX_WIDTH] * len(classes := problem.classes_), classes)
     problem.n_starts_ = fields.integer("n_starts")
+    problem.set_alphabet(fields.option("alphabet", ["dna", "rna"]))
 
 
 def _read_features(problem: Any, fields: Fields, n_weights: int) -> None:
@@ -158,6 +159,7 @@ _NODES = {
 }
 _CHAINS = {**_NODES, "allowed_steps": "allowed_"}
 _GRAPHS = {**_NODES, "n_edge_features": "n_edge_features_", "has_loops": "has_loops_"}
+_MOTIF = {"classes": "classes_", "n_starts": "n_starts_", "alphabet": "alphabet_"}
 _LABELS = {
     **_FEATURES,
     "n_labels": "n_labels_",
@@ -173,7 +175,7 @@ SCHEMAS = {
     "LatentGraph": Schema(_GRAPHS, _read_graph),
     "LatentMulticlass": Schema(_CLASSES, _read_multiclass),
     "Linear": Schema({**_FEATURES, "is_exact": "is_exact_"}, _read_linear),
-    "Motif": Schema({"classes": "classes_", "n_starts": "n_starts_"}, _read_motif),
+    "Motif": Schema(_MOTIF, _read_motif),
     "Multiclass": Schema(_CLASSES, _read_multiclass),
     "Multilabel": Schema(_LABELS, _read_multilabel),
     "MultipleInstance": Schema(_CLASSES, _read_bags),

@@ -46,6 +46,7 @@ def test_either_label_can_be_the_positive_one():
     [
         ({}, lambda X, y: (X, np.arange(40) % 3), "two classes, got 3"),
         ({}, lambda X, y: ([X[0][:0], *X[1:]], y), "example 0: .* at least one row"),
+        ({}, lambda X, y: (X, y.astype(str)), "pos_label must be one of"),
         ({"pos_label": 2}, lambda X, y: (X, y), r"pos_label must be one of \[0, 1\]"),
     ],
 )

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 
 import ssvmkit
-from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, problems, structures
+from ssvmkit import SELF, LatentSSVM, StructuredSVM, losses, motifs, problems, structures
 from ssvmkit.saving.migration import VERSION
 
 FOLDER = Path(__file__).with_name(f"version{VERSION}")
@@ -57,6 +57,7 @@ COSTS = [[0, 1, 2], [2, 0, 1], [3, 1, 0]]
 GRAM = (X @ X.T + 1) ** 2
 
 DNA = [dna(i) + "GATTACA" * (i % 2) + dna(i + N, 5) for i in range(N)], ["no", "yes"] * (N // 2)
+PEAKS = [dna(i, 40) + "GATTACAGCT" * (i % 2) + dna(i + 99, 9) for i in range(80)], [0, 1] * 40
 BLOCKS = [noise(6, 3, salt=i) for i in range(5)]
 TAGS = [[("tag", int(k)) for k in block.argmax(axis=1)] for block in BLOCKS]
 GRADES = [(block[:, 0] > 0).astype(int) for block in BLOCKS]
@@ -104,6 +105,7 @@ SAMPLES = {
     "svm-pairwise-ranking": svm(problems.PairwiseRanking(), BLOCKS, GRADES),
     "svm-precision-at-k": svm(problems.PrecisionAtK(2), BLOCKS, GRADES),
     "svm-spanning-forest": svm(problems.SpanningForest(0.5), PAIRS, CLUSTERS),
+    "motif-finder": (motifs.MotifFinder(random_state=0), *PEAKS),
     "named-columns": svm(problems.Multiclass(), TABLE, WORDS),
     "self-absolute": ridge(losses.Absolute(), X[:, :2] ** 3),
     "self-cauchy": ridge(losses.Cauchy(0.5), NUMBERS),
@@ -184,6 +186,8 @@ def answers(model, name):
             found[method] = getattr(model, method)(inputs[:3])
     if isinstance(model, SELF):
         found["predict_risk"] = model.predict_risk(inputs[:3], outputs[3:6])
+    elif isinstance(model, motifs.MotifFinder):
+        found["motifs"] = [motif.counts for motif in model.motifs_]
     else:
         found["objective"] = model.objective_
     return plain(found)

@@ -17,7 +17,8 @@ EVERY_VERSION = sorted(FOLDER.parent.glob("version*/*.ssvm"))
 @pytest.mark.parametrize("path", EVERY_VERSION, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_file_gives_the_answers_that_its_model_gave(path):
     expected = json.loads(path.with_suffix(".json").read_text())
-    assert answers(load(path), path.stem) == approximately(expected)
+    found = answers(load(path), path.stem)  # It may have gained methods.
+    assert {name: found[name] for name in expected} == approximately(expected)
 
 
 @pytest.mark.parametrize("path", FOLDER.parent.glob("version1/svm-*.ssvm"), ids=lambda p: p.stem)
@@ -40,7 +41,8 @@ def test_every_built_in_problem_and_loss_has_a_file():
         if isinstance(kind, type) and issubclass(kind, problems.Problem | losses.Loss)
     }
     for_users = {problems.Problem, problems.CompiledProblem, losses.Loss, losses.FunctionLoss}
-    saved = {type(m.loss_ if isinstance(m, SELF) else m.problem_) for m in map(load, FILES)}
+    models = [load(path) for path in FILES if path.stem != "motif-finder"]
+    saved = {type(m.loss_ if isinstance(m, SELF) else m.problem_) for m in models}
     assert saved == built_in - for_users, "add it to ssvmkit/saving and to samples.py"
     assert {path.stem for path in FILES} == set(SAMPLES), "run python -m tests.saving.samples"
 

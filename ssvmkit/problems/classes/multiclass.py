@@ -157,8 +157,7 @@ class Multiclass(RowProblem):
         return -float(np.average(losses, weights=sample_weight))
 
     def constant_score(self, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
-        loss = self.label_costs_.least_constant(y, sample_weight, self.classes_)
-        return -loss / sample_weight.sum()
+        return self.label_costs_.constant_score(y, sample_weight, self.classes_)
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         predicted = self._best_codes(w, X, n_threads) // self._n_states()

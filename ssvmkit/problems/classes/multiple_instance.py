@@ -27,8 +27,8 @@ class MultipleInstance(ColumnProblem):
     best row has `w . row + intercept_` above 0, and the latent value is that row's index.
 
     Args:
-        pos_label: The label that one row is enough for. By default it is the second in sorted
-            order, such as 1 or True.
+        pos_label: The label that one row is enough for. By default, the greater of two numbers
+            or booleans.
         class_weight: None, `"balanced"` or `{label: weight}`. It multiplies the sample weights.
         fit_intercept: Whether to learn the bias, which is regularised like any weight.
 
@@ -46,8 +46,7 @@ class MultipleInstance(ColumnProblem):
         self.fit_intercept = fit_intercept
 
     def update_tags(self, tags: Tags) -> None:
-        tag_classifier(tags)
-        tags.classifier_tags.multi_class = False
+        tag_classifier(tags, multi_class=False)
 
     def check_inputs(self, X: Any) -> Stacked:
         X = stack_examples(X, getattr(self, "n_features_in_", None))
@@ -64,7 +63,8 @@ class MultipleInstance(ColumnProblem):
         classes = find_classes(as_labels(y))
         if len(classes) != 2:
             raise ValueError(f"y must have two classes, got {len(classes)}: {classes[:5].tolist()}")
-        if self.pos_label is not None and self.pos_label not in classes.tolist():
+        is_plain = self.pos_label is None and classes.dtype.kind in "biuf"
+        if not (is_plain or self.pos_label in classes.tolist()):
             raise ValueError(f"pos_label must be one of {classes.tolist()}, got {self.pos_label!r}")
         self.classes_ = classes
         self.n_weights_ = self.n_features_in_ = self.check_inputs(X).n_features
@@ -131,7 +131,7 @@ class MultipleInstance(ColumnProblem):
         return -float(np.average(losses, weights=sample_weight))
 
     def constant_score(self, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
-        return -np.bincount(self._are_positive(y), sample_weight, 2).min() / sample_weight.sum()
+        return LabelCosts(None).constant_score(y, sample_weight, self.classes_)
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         return len(find_classes(self.predict(w, X, n_threads))) == 1
