@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ssvmkit._ext.measures.overlap import count_overlap, number_in_order
 from ssvmkit._utils.labels import as_labels
-from ssvmkit._utils.validation import Codes, Floats, Ints, require_memory
+from ssvmkit._utils.validation import Codes, Floats
 
 ABSENT = -1  # the cluster of a mention that only the other side has
+_MEASURES = ("muc", "b_cubed", "ceaf_m", "ceaf_e", "lea")  # in the order of count_overlap
 
 
 def as_clusters(ids: Any, name: str) -> Codes:
@@ -39,23 +39,13 @@ def agreement(
     keys: Sequence[Codes], responses: Sequence[Codes], weights: Floats | None = None
 ) -> dict[str, Any]:
     """Return the coreference scores of a corpus, from each document's aligned cluster numbers."""
-    counts = np.zeros((4, 2, 2))
+    counts = np.zeros((len(_MEASURES), 2, 2))
     for i, (key, response) in enumerate(zip(keys, responses, strict=True)):
         weight = 1.0 if weights is None else weights[i]
-        counts += weight * count_overlap(key, response, _best_matching)
+        counts += weight * count_overlap(key, response)
     scores: dict[str, Any] = {}
-    for name, sides in zip(("muc", "b_cubed", "ceaf_m", "ceaf_e"), counts.tolist(), strict=True):
+    for name, sides in zip(_MEASURES, counts.tolist(), strict=True):
         recall, precision = (found / due if due else 0.0 for found, due in sides)
         scores[name] = recall, precision, 2 * recall * precision / (recall + precision or 1)
     scores["conll"] = sum(scores[name][2] for name in ("muc", "b_cubed", "ceaf_e")) / 3
     return scores
-
-
-def _best_matching(n_rows: int, n_columns: int, cells: Ints, similarities: Floats) -> list[float]:
-    """Match clusters one to one for each row of the cells' similarities; return the best totals."""
-    require_memory(16 * n_rows * n_columns, "Aligning the clusters", "score shorter documents")
-    costs, totals = np.zeros((n_rows, n_columns)), []
-    for similarity in similarities:
-        costs[cells[0], cells[1]] = -similarity
-        totals.append(-costs[linear_sum_assignment(costs)].sum())
-    return totals

@@ -1,7 +1,8 @@
 """How two clusterings of one document overlap: the counts behind the coreference scores."""
 
-cimport cython
 from libc.stdint cimport int32_t, int64_t
+
+from ssvmkit._ext.measures.sparse_matching cimport Matcher
 
 import numpy as np
 
@@ -10,6 +11,8 @@ cdef enum:
     B_CUBED
     CEAF_M
     CEAF_E
+    LEA
+    N_MEASURES
 
 
 def number_in_order(const int64_t[::1] ids):
@@ -28,116 +31,79 @@ def number_in_order(const int64_t[::1] ids):
     return numbers
 
 
-@cython.final
-cdef class _Overlap:
-    """A graph: true cluster a is node a, and predicted cluster b is node n + b.
-
-    Each mention that both sides have is an edge. Its ends are numbered k and n + k.
-    """
-
-    cdef Py_ssize_t n
-    cdef int32_t[::1] sizes, last_end, previous_end, far_node
-    cdef int32_t[::1] group  # the nodes connected to one root
-    cdef int32_t[::1] place  # a node's number among the group's nodes of its side, or -1
-    cdef Py_ssize_t[2] n_placed
-    cdef double[::1] shared
-    cdef double[:, :, ::1] counts
-
-    def __init__(self, const int32_t[::1] key, const int32_t[::1] response, counts):
-        cdef Py_ssize_t k, side, node, n = key.shape[0]
-        self.n, self.counts = n, counts
-        self.sizes, self.shared = np.zeros(2 * n, dtype=np.int32), np.zeros(2 * n)
-        self.last_end, self.previous_end, self.far_node, self.group, self.place = np.full(
-            (5, 2 * n), -1, dtype=np.int32
-        )
-        for k in range(n):
-            if key[k] >= 0:
-                self.sizes[key[k]] += 1
-            if response[k] >= 0:
-                self.sizes[n + response[k]] += 1
-            if key[k] >= 0 and response[k] >= 0:
-                self._attach(k, key[k], n + response[k])
-                self._attach(n + k, n + response[k], key[k])
-        for node in range(2 * n):
-            if self.sizes[node]:
-                side = node >= n
-                self.counts[MUC, side, 1] += self.sizes[node] - 1
-                self.counts[B_CUBED, side, 1] += self.sizes[node]
-                self.counts[CEAF_M, side, 1] += self.sizes[node]
-                self.counts[CEAF_E, side, 1] += 1
-
-    cdef void _attach(self, Py_ssize_t end, Py_ssize_t node, Py_ssize_t far_node) noexcept:
-        self.previous_end[end], self.last_end[node] = self.last_end[node], end
-        self.far_node[end] = far_node
-
-    cdef void _place(self, Py_ssize_t node) noexcept:
-        cdef Py_ssize_t side = node >= self.n
-        if self.place[node] < 0:
-            self.group[self.n_placed[0] + self.n_placed[1]] = node
-            self.place[node] = self.n_placed[side]
-            self.n_placed[side] += 1
-
-    cdef Py_ssize_t count_group(
-        self, Py_ssize_t root, Py_ssize_t[:, ::1] cells, double[:, ::1] similarities
-    ) noexcept:
-        """Count MUC and B-cubed in the root's group. List its cells for CEAF, and count those."""
-        cdef Py_ssize_t node, other, end, side, at = 0, n_cells = 0
-        cdef double common
-        self.n_placed[0] = self.n_placed[1] = 0
-        self._place(root)
-        while at < self.n_placed[0] + self.n_placed[1]:
-            node, at = self.group[at], at + 1
-            side, end = node >= self.n, self.last_end[node]
-            while end >= 0:
-                self._place(self.far_node[end])
-                self.shared[self.far_node[end]] += 1
-                end = self.previous_end[end]
-            end = self.last_end[node]
-            while end >= 0:
-                other, end = self.far_node[end], self.previous_end[end]
-                common, self.shared[other] = self.shared[other], 0
-                if not common:
-                    continue
-                self.counts[MUC, side, 0] += common - 1
-                self.counts[B_CUBED, side, 0] += common * common / self.sizes[node]
-                if side == 0:
-                    cells[0, n_cells], cells[1, n_cells] = self.place[node], self.place[other]
-                    similarities[0, n_cells] = common
-                    similarities[1, n_cells] = 2 * common / (self.sizes[node] + self.sizes[other])
-                    n_cells += 1
-        return n_cells
-
-
-def count_overlap(key, response, best_matching):
+def count_overlap(const int32_t[::1] key, const int32_t[::1] response):
     """Compare two arrays of n cluster numbers below n, in which -1 marks an absent mention.
 
-    `best_matching(n_rows, n_columns, cells, similarities)` is called for each group of clusters
-    that overlap many to many, and returns its totals for CEAF-m and CEAF-e.
-
     Returns:
-        An array [MUC, B-cubed, CEAF-m or CEAF-e; recall or precision; numerator or denominator].
+        An array [MUC, B-cubed, CEAF-m, CEAF-e or LEA; recall or precision; numerator or
+        denominator].
     """
-    counts = np.zeros((4, 2, 2))
-    cells, similarities = np.empty((2, len(key)), dtype=np.intp), np.empty((2, len(key)))
-    cdef Py_ssize_t[:, ::1] cell_view = cells
-    cdef double[:, ::1] similarity = similarities
-    cdef _Overlap graph = _Overlap(key, response, counts)
-    cdef Py_ssize_t root, k, side, n_cells
-    cdef double mentions, entities
-    for root in range(graph.n):
-        if graph.place[root] >= 0:
-            continue
-        n_cells = graph.count_group(root, cell_view, similarity)
-        if min(graph.n_placed[0], graph.n_placed[1]) > 1:
-            mentions, entities = best_matching(
-                graph.n_placed[0], graph.n_placed[1], cells[:, :n_cells], similarities[:, :n_cells]
-            )
-        else:
-            mentions = entities = 0
-            for k in range(n_cells):
-                mentions = max(mentions, similarity[0, k])
-                entities = max(entities, similarity[1, k])
-        for side in range(2):
-            graph.counts[CEAF_M, side, 0] += mentions
-            graph.counts[CEAF_E, side, 0] += entities
-    return counts
+    cdef Py_ssize_t k, side, row, cell, size, n = key.shape[0]
+    cdef double common, mentions, entities
+    result = np.zeros((N_MEASURES, 2, 2))
+    cdef double[:, :, ::1] counts = result
+    cdef int32_t[:, ::1] sizes = np.zeros((2, n), dtype=np.int32)
+    for k in range(n):
+        if key[k] >= 0:
+            sizes[0, key[k]] += 1
+        if response[k] >= 0:
+            sizes[1, response[k]] += 1
+    for side in range(2):
+        for k in range(n):
+            size = sizes[side, k]
+            if size:
+                counts[MUC, side, 1] += size - 1
+                counts[B_CUBED, side, 1] += size
+                counts[CEAF_M, side, 1] += size
+                counts[CEAF_E, side, 1] += 1
+                counts[LEA, side, 1] += size
+
+    cdef int32_t[::1] starts = np.zeros(n + 1, dtype=np.int32)
+    cdef int32_t[::1] columns = np.empty(n, dtype=np.int32)
+    cdef double[::1] shared = np.zeros(n), similarities = np.empty(n)
+    cdef int32_t[2] pair
+    _tabulate(key, response, starts, columns, shared)
+    for row in range(n):
+        for cell in range(starts[row], starts[row + 1]):
+            common, pair[0], pair[1] = shared[cell], sizes[0, row], sizes[1, columns[cell]]
+            similarities[cell] = 2 * common / (<double>pair[0] + pair[1])
+            for side in range(2):
+                counts[MUC, side, 0] += common - 1
+                counts[B_CUBED, side, 0] += common * common / pair[side]
+                if pair[side] > 1:
+                    counts[LEA, side, 0] += common * (common - 1) / (pair[side] - 1)
+                elif pair[1 - side] == 1:  # a singleton's one link is to itself
+                    counts[LEA, side, 0] += 1
+
+    cdef Matcher matcher = Matcher(starts, columns, n)
+    mentions, entities = matcher.match(shared), matcher.match(similarities)
+    for side in range(2):
+        counts[CEAF_M, side, 0], counts[CEAF_E, side, 0] = mentions, entities
+    return result
+
+
+cdef int _tabulate(
+    const int32_t[::1] key,
+    const int32_t[::1] response,
+    int32_t[::1] starts,
+    int32_t[::1] columns,
+    double[::1] shared,
+) except -1:
+    """Fill a CSR table of the mentions that each true cluster shares with each predicted one."""
+    cdef Py_ssize_t k, row, column, n_cells = 0, n = key.shape[0]
+    cdef int32_t[::1] first, following, cell_of
+    first, following, cell_of = np.full((3, n), -1, dtype=np.int32)
+    for k in range(n):  # list each true cluster's mentions
+        if key[k] >= 0 and response[k] >= 0:
+            following[k], first[key[k]] = first[key[k]], k
+    for row in range(n):
+        k = first[row]
+        while k >= 0:
+            column = response[k]
+            if cell_of[column] < starts[row]:
+                cell_of[column], columns[n_cells] = n_cells, column
+                n_cells += 1
+            shared[cell_of[column]] += 1
+            k = following[k]
+        starts[row + 1] = n_cells
+    return 0
