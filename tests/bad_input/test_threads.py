@@ -1,15 +1,21 @@
 """Threads and forked workers change no result."""
 
+import ctypes.util
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
+import ssvmkit
+from ssvmkit._utils import threads
 from ssvmkit._utils.threads import blas_threads, thread_count
 from tests.bad_input.cases import CASES, assert_same, having
 
@@ -62,6 +68,25 @@ def test_overlapping_fits_restore_the_blas_threads():
     assert threadpool_info() == before
 
 
+def blas_limits():
+    return {pool.num_threads for pool in blas_threads._pools}
+
+
+def test_the_users_blas_limit_is_never_raised():
+    with threadpool_limits(1, user_api="blas"), blas_threads(2):
+        assert blas_limits() == {1}
+    with threadpool_limits(2, user_api="blas"), blas_threads(1):
+        assert blas_limits() == {1}
+        with blas_threads(8):
+            assert max(blas_limits()) == 2
+
+
+def test_a_build_without_openmp_obeys_its_variable(monkeypatch):
+    monkeypatch.setattr(threads, "openmp_threads", lambda: 0)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1,4")
+    assert thread_count(None) == 1
+
+
 def test_n_jobs_none_takes_no_more_than_its_share_inside_joblib():
     inside = joblib.Parallel(2, backend="threading")(
         joblib.delayed(thread_count)(None) for _ in "ab"
@@ -88,3 +113,37 @@ def test_forked_workers_after_the_parent_has_used_its_threads():
     expected = list(map(fit_on_threads, range(len(FIRST))))
     for pair in zip(in_forked_workers(range(len(FIRST))), expected, strict=True):
         assert_same(*pair)
+
+
+AFTER_OTHERS = """
+import ctypes, os, signal, sys
+import numpy as np
+from sklearn.cluster import KMeans
+from scipy import sparse
+
+if sys.argv[1] == "before":
+    import ssvmkit._utils.threads
+# Other libraries start the pools: the system's OpenMP, as LightGBM does, and scikit-learn's copy.
+nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 2, 0)
+X = np.random.default_rng(0).random((2000, 20))
+KMeans(2, max_iter=1).fit(X)
+if child := os.fork():
+    sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+signal.alarm(40)
+from ssvmkit import SELF, StructuredSVM, losses, problems
+
+chains = X.reshape(200, 10, 20)
+StructuredSVM(problems.Chain(), tol=0.1, n_jobs=2).fit(chains, chains[:, :, 0] > 0.5)
+SELF(losses.Squared(), kernel="laplacian").fit(sparse.csr_array(X[:50]), X[:50, 0])
+"""
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="there is no GNU OpenMP")
+@pytest.mark.parametrize("imported", ["before", "after"])
+def test_a_child_forked_after_others_have_used_openmp(imported):
+    root = Path(ssvmkit.__file__).parents[1]
+    environment = os.environ | {"OMP_NUM_THREADS": "2", "PYTHONPATH": str(root)}
+    command = [sys.executable, "-c", AFTER_OTHERS, imported]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr

@@ -1,8 +1,9 @@
 """The one parallel loop: it releases the GIL, answers Ctrl-C and is safe after a fork."""
 
-from cython.parallel cimport prange
+from cython.parallel cimport parallel, prange
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -19,14 +20,16 @@ cdef extern from * nogil:
         timespec_get(&now, TIME_UTC);
         return now.tv_sec + 1e-9 * now.tv_nsec;
     }
-    static Py_ssize_t take_next(Py_ssize_t *counter) {
-        Py_ssize_t taken;
-    #ifdef _OPENMP
-    #pragma omp atomic capture
+    /* MSVC has only OpenMP 2.0, whose atomics return no value. */
+    #if defined(_MSC_VER) && defined(_WIN64)
+    #include <intrin.h>
+    #define take_next(counter) _InterlockedExchangeAdd64(counter, 1)
+    #elif defined(_MSC_VER)
+    #include <intrin.h>
+    #define take_next(counter) _InterlockedExchangeAdd((long *)(counter), 1)
+    #else
+    #define take_next(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
     #endif
-        taken = (*counter)++;
-        return taken;
-    }
     static double thread_seconds(void) {
     #ifdef CLOCK_THREAD_CPUTIME_ID
         struct timespec used;
@@ -51,8 +54,7 @@ cdef extern from * nogil:
     bint signal_raised() noexcept
 
 cdef double SIGNAL_INTERVAL = 0.05
-cdef bint pool_started = False
-cdef bint pool_lost = False
+cdef bint forked = _began_as_fork()
 # On a busy machine, each loop waits for a thread that is waiting for a core, and many short
 # loops run several times slower than on one thread. So after a loop that lost time in that way,
 # the next ones stay on one thread for a multiple of the time lost.
@@ -83,13 +85,16 @@ cdef class Job:
         self.n_items, self.items_per_task, self.next_task = n_items, items_per_task, 0
         self.last_check, self.stopped = seconds(), False
         cdef Py_ssize_t n_tasks = (n_items + items_per_task - 1) // items_per_task
-        cdef int n_threads = 1 if serial or pool_lost else min(self.n_threads, n_tasks)
+        cdef int n_threads = 1 if serial else min(self.n_threads, n_tasks)
         with nogil:
             while n_threads <= 1 or 0 < rest_until - seconds() <= LONGEST_REST:
                 if not _run_next_task(self, self.first_scratch):
                     break
             else:
-                _run_on_threads(self, n_threads)
+                if forked:
+                    _run_on_new_threads(self, n_threads)
+                else:
+                    _run_on_threads(self, n_threads)
         return -1 if self.stopped else 0
 
     cdef bint interrupted(self, void* scratch) noexcept nogil:
@@ -119,10 +124,9 @@ cdef double _run_share(Job job, int thread) noexcept nogil:
 
 
 cdef void _run_on_threads(Job job, int n_threads) noexcept nogil:
-    global pool_started, rest_until
+    global rest_until
     cdef double began = seconds(), working = 0
     cdef int thread
-    pool_started = True
     # The static schedule gives share 0 to the calling thread, which alone can take signals.
     for thread in prange(n_threads, schedule="static", chunksize=1, num_threads=n_threads):
         working += _run_share(job, thread)
@@ -131,16 +135,36 @@ cdef void _run_on_threads(Job job, int n_threads) noexcept nogil:
         rest_until = seconds() + min(REST_PER_LOSS * lost, LONGEST_REST)
 
 
+cdef void _run_on_new_threads(Job job, int n_threads) noexcept nogil:
+    # A forked child inherits GNU OpenMP's pool, which any library may have started, but not the
+    # pool's threads, and would wait for them for ever. A nested region does not use the pool.
+    with parallel(num_threads=1):
+        _run_on_threads(job, n_threads)
+
+
 def openmp_threads():
     """Return OpenMP's thread limit, or 0 in a build without OpenMP."""
     return omp_get_max_threads()
 
 
-def _forget_pool():
-    # A forked child inherits GNU OpenMP's pool but not its threads, and would wait for ever.
-    global pool_lost
-    pool_lost = pool_started
+def is_forked():
+    """Return whether this process is a forked child, in which others' OpenMP loops may hang."""
+    return forked
+
+
+cdef bint _began_as_fork():
+    """Whether this process was forked before it loaded this module, which only Linux tells."""
+    try:
+        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
+    except OSError:
+        return False
+    return int(flags) & 0x40 != 0  # PF_FORKNOEXEC
+
+
+def _note_fork():
+    global forked
+    forked = True
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_pool)
+    os.register_at_fork(after_in_child=_note_fork)
