@@ -97,3 +97,29 @@ def test_the_limit_of_a_container_or_batch_job_counts(tmp_path, monkeypatch):
     (tmp_path / "job/memory.max").write_text("5000\n")
     (tmp_path / "job/memory.stat").write_text("anon 1000\nfile 3000\nanon_thp 500\n")
     assert memory.free_memory() == 4000
+    (tmp_path / "job/memory.stat").write_text("anon 1000\nfile 3000\nshmem 2500\n")
+    assert memory.free_memory() == 1500
+
+
+@pytest.mark.parametrize("folder", ["memory/slurm/job", "memory"], ids=["host", "container"])
+def test_control_groups_of_version_1(tmp_path, monkeypatch, folder):
+    (group := tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "membership").write_text("5:cpu,cpuacct:/other\n4:memory:/slurm/job\n0::/\n")
+    (group / "memory.limit_in_bytes").write_text("5000\n")
+    (group / "memory.stat").write_text("rss 1\ntotal_cache 900\ntotal_rss 1000\ntotal_shmem 200\n")
+    monkeypatch.setattr(memory, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(memory, "CONTROL_GROUPS", tmp_path)
+    assert memory.free_memory() == 3800
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="the limits are not enforced")
+@pytest.mark.parametrize(("limit", "used"), [("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")])
+def test_the_limits_of_a_shell(limit, used):
+    process, kind = psutil.Process(), getattr(psutil, limit)
+    before = process.rlimit(kind)
+    process.rlimit(kind, (getattr(process.memory_info(), used) + FREE // 2, before[1]))
+    try:
+        free = memory.free_memory()
+    finally:
+        process.rlimit(kind, before)
+    assert free == pytest.approx(FREE // 2, abs=FREE // 8)
