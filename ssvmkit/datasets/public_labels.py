@@ -3,7 +3,6 @@
 `fetch_files` describes `data_home` and `download`.
 """
 
-import itertools
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from ssvmkit._utils.files import FilePath
 from ssvmkit._utils.validation import Floats, Ints, check_integer, check_option
 from ssvmkit.datasets.store import Store
 from ssvmkit.io._text import reading
+from ssvmkit.io.tagged import read_tagged
 
 _MULTILABEL_FOLDERS = {"emotions": "emotions", "scene": "scene", "yeast": "yeast_multilabel"}
 
@@ -68,16 +68,8 @@ def fetch_conll2000(*, data_home: FilePath | None = None, download: bool = True)
         each sentence, and the chunk tags of each sentence.
     """
     store = Store("conll2000", data_home, download)
-    train, test = map(_read_chunks, store.paths(["train.txt", "test.txt"]))
+    train, test = map(read_tagged, store.paths(["train.txt", "test.txt"]))
     return store.bunch(train=train, test=test)
-
-
-def _read_chunks(path: Path) -> tuple[list[list[tuple[str, str]]], list[list[str]]]:
-    with reading(path) as stream:
-        groups = itertools.groupby(map(str.split, stream), key=bool)
-        sentences = [list(rows) for filled, rows in groups if filled]
-    tokens = [[(word, part) for word, part, _ in rows] for rows in sentences]
-    return tokens, [[tag for _, _, tag in rows] for rows in sentences]
 
 
 def fetch_multilabel(

@@ -1,7 +1,12 @@
 from .conll import read_conll as read_conll
 from .conll import write_conll as write_conll
 from .document import Document as Document
+from .document import Sentence as Sentence
 from .fasta import read_fasta as read_fasta
+from .letor import Queries as Queries
 from .letor import read_letor as read_letor
 from .letor import write_letor as write_letor
 from .meme import write_meme as write_meme
+from .tagged import read_tagged as read_tagged
+from .trec import write_trec_qrels as write_trec_qrels
+from .trec import write_trec_run as write_trec_run

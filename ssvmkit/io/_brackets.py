@@ -1,91 +1,109 @@
-"""Mentions as brackets on tokens: "(7" opens one of cluster 7, and "7)" closes it."""
+"""Mentions as brackets on tokens: "(7" opens one of entity 7, and "7)" closes it."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ssvmkit._utils.validation import Ints
+from ssvmkit.io._text import LineError
 
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)\|?")
-_CONLL_ID = re.compile(r"\w+")
-# CorefUD: an id, then "[1/2]" for a piece of a discontinuous mention, then "-" and attributes.
-_COREFUD_ID = re.compile(r"([^-\[]+)(?:\[(\d{1,9})/\d+\])?(?:-.*)?")
 
 
-def parse_brackets(
-    cells: list[tuple[int, int, str]], corefud: bool
-) -> tuple[list[tuple[int, int]], Ints]:
-    """Turn the (line, token, brackets) of a document into sorted spans and their clusters."""
-    starts: list[int] = []
-    ends: list[int] = []
-    names: list[str] = []
-    unclosed: dict[str, list[tuple[int, int]]] = defaultdict(list)  # (mention, line)
-    first_pieces: dict[str, int] = {}
-    parsed: dict[str, list[tuple[bool, str, int, bool]]] = {}
-    for line, token, cell in cells:
-        if cell not in parsed:
-            parsed[cell] = _split(cell, line, corefud)
-        for opens, name, piece, closes in parsed[cell]:
-            if opens and piece > 1 and name in first_pieces:
-                unclosed[name].append((first_pieces[name], line))
-            elif opens:
-                if piece:
-                    first_pieces[name] = len(names)
-                unclosed[name].append((len(names), line))
-                starts.append(token)
-                ends.append(token)
-                names.append(name)
-            if closes:
-                if not unclosed[name]:
-                    raise ValueError(
-                        f"line {line}: unbalanced brackets: '{name[:40]})' closes no mention"
-                    )
-                ends[unclosed[name].pop()[0]] = token + 1
-    if left := [(line, name) for name, mentions in unclosed.items() for _, line in mentions]:
-        line, name = min(left)
-        raise ValueError(f"line {line}: unbalanced brackets: '({name[:40]}' is never closed")
-
-    order = np.lexsort(np.array([np.negative(ends), starts])).tolist()
-    return [(starts[k], ends[k]) for k in order], _as_ids([names[k] for k in order])
+class Bracket(NamedTuple):
+    opens: bool
+    closes: bool
+    entity: str
+    piece: int = 1  # of a discontinuous mention
+    n_pieces: int = 1
+    attributes: Sequence[str] = ()
 
 
-def _split(cell: str, line: int, corefud: bool) -> list[tuple[bool, str, int, bool]]:
-    """Return whether each bracket opens, its cluster, its piece (or 0) and whether it closes."""
+class Mention(NamedTuple):
+    entity: str
+    pieces: list[tuple[int, int]]  # each a (start, end); several if it is discontinuous
+    attributes: Sequence[str] = ()
+
+
+def split_cell(cell: str) -> list[tuple[str, str, str]]:
+    """Return each bracket's "(", text and ")", or nothing if the cell is not all brackets."""
     brackets, at = [], 0
     while at < len(cell):
         found = _BRACKET.match(cell, at)
-        name = found and (_COREFUD_ID if corefud else _CONLL_ID).fullmatch(found[2])
-        if not found or not name or not (found[1] or found[3]):
-            raise ValueError(
-                f"line {line}: expected coreference brackets such as '(1', '1)' or '(1)', "
-                f"got {cell[:80]!r}"
-            )
-        cluster, piece = (name[1], int(name[2] or 0)) if corefud else (name[0], 0)
-        brackets.append((bool(found[1]), cluster, piece, bool(found[3])))
+        if not found or not (found[1] or found[3]):
+            return []
+        brackets.append((found[1], found[2], found[3]))
         at = found.end()
     return brackets
 
 
-def _as_ids(names: list[str]) -> Ints:
-    """Keep the file's own numbers if it has numbers, or else number the clusters in order."""
-    distinct = dict.fromkeys(names)
-    if all(name.isdecimal() and len(name) < 19 for name in distinct):
-        ids = {name: int(name) for name in distinct}
-    else:
-        ids = {name: number for number, name in enumerate(distinct)}
-    return np.array([ids[name] for name in names], dtype=np.int64)
+def pair_brackets(cells: Iterable[tuple[int, int, list[Bracket]]]) -> list[Mention]:
+    """Turn a document's (line, token, brackets) into mentions: by start, the longer first."""
+    mentions: list[Mention] = []
+    unclosed: dict[str, list[tuple[Mention, Bracket, int, int]]] = defaultdict(list)
+    awaiting: dict[tuple[str, int], list[Mention]] = defaultdict(list)  # by entity and next piece
+    for line, token, brackets in cells:
+        for bracket in brackets:
+            entity = bracket.entity
+            if bracket.opens:
+                if bracket.piece == 1:
+                    mentions.append(mention := Mention(entity, [], bracket.attributes))
+                elif awaiting[entity, bracket.piece]:
+                    mention = awaiting[entity, bracket.piece].pop()
+                else:
+                    problem = f"piece {bracket.piece} of {entity[:40]!r} has no piece before it"
+                    raise LineError(line, problem)
+                unclosed[entity].append((mention, bracket, token, line))
+            if bracket.closes:
+                if not unclosed[entity]:
+                    raise LineError(
+                        line, f"unbalanced brackets: '{entity[:40]})' closes no mention"
+                    )
+                mention, opening, start, _ = unclosed[entity].pop()
+                mention.pieces.append((start, token + 1))
+                if opening.piece < opening.n_pieces:
+                    awaiting[entity, opening.piece + 1].append(mention)
+    if left := [(line, entity) for entity, opened in unclosed.items() for *_, line in opened]:
+        line, entity = min(left)
+        raise LineError(line, f"unbalanced brackets: '({entity[:40]}' is never closed")
+    return sorted(mentions, key=lambda mention: (mention.pieces[0][0], -mention.pieces[-1][1]))
 
 
-def format_brackets(spans: Ints, clusters: Ints, n_tokens: int) -> list[str]:
-    """Return each token's cell. Crossing mentions of one cluster have no bracket form."""
+def cluster_ids(mentions: list[Mention]) -> Ints:
+    """Keep the file's own numbers if it has numbers, or else number the entities in order."""
+    names = dict.fromkeys(mention.entity for mention in mentions)
+    ids = {name: int(name) for name in names if name.isdecimal() and len(name) < 19}
+    if len(set(ids.values())) < len(names):  # which "7" beside "07" also brings about
+        ids = {name: number for number, name in enumerate(names)}
+    return np.array([ids[mention.entity] for mention in mentions], dtype=np.int64)
+
+
+class Labelled(NamedTuple):
+    """A span to write, with the text of its two brackets."""
+
+    start: int
+    end: int
+    entity: str
+    opening: str
+    closing: str
+
+
+def format_brackets(spans: list[Labelled], may_touch: bool) -> dict[int, list[str]]:
+    """Return the brackets of each token that has any.
+
+    Args:
+        spans: The mentions, or their pieces.
+        may_touch: Whether a mention may start on the token where one of its entity ends.
+    """
     opening: dict[int, list[str]] = defaultdict(list)
     closing: dict[int, list[str]] = defaultdict(list)
-    enclosing: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    order = np.lexsort((-spans[:, 1], spans[:, 0]))
-    for (start, end), cluster in zip(spans[order].tolist(), clusters[order].tolist(), strict=True):
-        around = enclosing[cluster]
-        while around and around[-1][1] <= start:
+    enclosing: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for start, end, entity, first, last in sorted(spans, key=lambda s: (s.start, -s.end)):
+        around = enclosing[entity]
+        while around and around[-1][1] <= start + may_touch:
             around.pop()
         if around and around[-1][1] < end:
             raise ValueError(
@@ -93,10 +111,14 @@ def format_brackets(spans: Ints, clusters: Ints, n_tokens: int) -> list[str]:
                 "which brackets cannot express"
             )
         around.append((start, end))
-        opening[start].append(f"({cluster})" if end == start + 1 else f"({cluster}")
-        if end > start + 1:
-            closing[end - 1].append(f"{cluster})")
-    cells = ["-"] * n_tokens
+        if end == start + 1:
+            opening[start].append(f"({first})")
+        else:
+            opening[start].append(f"({first}")
+            closing[end - 1].append(f"{last})")
+    cells = {}
     for token in opening.keys() | closing.keys():
-        cells[token] = "|".join(opening[token] + closing[token][::-1])
+        opened, closed = opening[token], closing[token][::-1]
+        stays_open = opened and not opened[0].endswith(")")
+        cells[token] = closed + opened if stays_open else opened + closed
     return cells

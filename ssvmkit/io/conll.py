@@ -1,198 +1,173 @@
-"""Coreference files: CoNLL-2012 and its shorter layouts, and CorefUD's CoNLL-U."""
+"""Coreference files: CoNLL-2012 and its other layouts, and CoNLL-U as CorefUD and GUM use it."""
 
-import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Literal
 
 from ssvmkit._utils.files import FilePath
-from ssvmkit._utils.validation import Ints, as_examples, check_same_count
-from ssvmkit.io._brackets import format_brackets, parse_brackets
-from ssvmkit.io._text import reading, writing
-from ssvmkit.io.document import Document, check_document
+from ssvmkit._utils.validation import as_examples, check_option, check_same_count
+from ssvmkit.io._columns import ColumnSource, format_columns, read_columns
+from ssvmkit.io._conllu import ConlluSource, is_conllu, read_conllu
+from ssvmkit.io._conllu_writer import ConlluWriter
+from ssvmkit.io._text import LineError, printable, reading, writing
+from ssvmkit.io.document import Document, check_document, source_of
 
 _BEGIN = re.compile(r"#\s*begin document(.*?)(?:;(?:\s*+part\s*+(\S*+))?)?", re.IGNORECASE)
 _END = re.compile(r"#\s*end document", re.IGNORECASE)
-_NEWDOC = re.compile(r"#\s*newdoc\b(?:\s*id\s*=)?\s*(.*)", re.IGNORECASE)
-_ENTITY = re.compile(r"(?:^|\|)Entity=([^|]*)", re.IGNORECASE)
-_CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
-_NO_MENTION = frozenset(["-", "_", "*"])
+# Not "#newdoc (1)", which is a word with its brackets.
+_NEWDOC = re.compile(r"#\s*+newdoc(?:\s++id\s*+=|\s++(?![-_(])|$)\s*(.*)", re.IGNORECASE)
 
 
-def read_conll(path: FilePath) -> list[Document]:
-    """Read the documents of a coreference file, which may be compressed.
+def read_conll(path: FilePath, *, encoding: str = "utf-8-sig") -> list[Document]:
+    """Read the documents of a coreference file or a treebank, which may be compressed.
 
-    The layout is told from each document's first token line:
+    The layout is told from each document's lines:
 
-    - CoNLL-2012 and LitBank: document, part, word number, word, ..., brackets;
-    - three columns: word number, word, brackets; or only the last two;
-    - CoNLL-U: ten columns, with CorefUD's `Entity=` in the last. A discontinuous mention becomes
-      the span from its first word to its last. An empty node is a token if it has brackets.
+    - CoNLL-U: ten columns, with `Entity=` in the last, whose fields `# global.Entity` names.
+      Lemmas, tags, features and the parse are kept. A discontinuous mention has the span from its
+      first word to its last. An empty node is a token if it has brackets.
+    - CoNLL-2012 and others: any number of columns, with brackets in the last. The words are in the
+      column after the word numbers, or else in the first.
+
+    Args:
+        path: The file.
+        encoding: Its encoding. Stray bytes may stand in headers and comments, but not in words.
 
     Raises:
         ValueError: Names the line of an unbalanced bracket or a malformed row.
     """
-    with reading(path) as stream:
-        lines = stream.read().split("\n")
-    try:
-        documents = [_parse(block, Path(path).name.split(".")[0]) for block in _blocks(lines)]
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}, {error}") from None
+    documents = []
+    file_name = printable(Path(path).name.split(".")[0])
+    fields: Sequence[str] | None = None
+    with reading(path, encoding) as stream:
+        lines = stream.read().removesuffix("\n").split("\n")
+        for start, end, header in _document_bounds(lines):
+            own = lines[start:end]
+            name, part = _name_and_part("" if header is None else own[header].strip())
+            is_framed = header is not None and _BEGIN.fullmatch(own[header].strip())
+            if not is_framed and is_conllu(next(filter(_is_row, own))):
+                documents.append(read_conllu(own, start + 1, header, name or file_name, fields))
+                if isinstance(source := documents[-1].source, ConlluSource) and source.is_declared:
+                    fields = source.fields
+            else:
+                header = header if is_framed else None
+                documents.append(read_columns(own, start + 1, header, name or file_name, part))
     if not documents:
         raise ValueError(f"{os.fspath(path)} has no documents: expected a token on each line")
     return documents
 
 
-def write_conll(path: FilePath, documents: Iterable[Document], clusters: Any = None) -> None:
-    """Write documents in the layout of CoNLL-2012, with "-" in the columns that they lack.
+def _is_row(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _document_bounds(lines: list[str]) -> Iterator[tuple[int, int, int | None]]:
+    """Yield each document's first line, its end, and the place of its header within it."""
+    start, header, is_framed = 0, None, False
+    for at, line in enumerate(lines):
+        if "#" not in line:
+            continue
+        line = line.strip()
+        if _END.match(line):
+            if is_framed or any(map(_is_row, lines[start:at])):
+                yield start, at + is_framed, header
+            start, header, is_framed = at + 1, None, False
+        elif (begins := _BEGIN.fullmatch(line)) or (not is_framed and _NEWDOC.match(line)):
+            if is_framed:
+                break
+            first = at  # the comments just above a header belong with it
+            while first > start and lines[first - 1].lstrip().startswith("#") and not begins:
+                first -= 1
+            if any(map(_is_row, lines[start:first])):
+                yield start, first, header
+                start = first
+            header, is_framed = at - start, bool(begins)
+    if is_framed:
+        problem = "this document has no '#end document': is the file cut off?"
+        raise LineError(start + (header or 0) + 1, problem)
+    if any(map(_is_row, lines[start:])):
+        yield start, len(lines), header
+
+
+def _name_and_part(header: str) -> tuple[str, str]:
+    if begin := _BEGIN.fullmatch(printable(header)):
+        name = begin[1].strip()
+        return name[1:-1] if name[:1] + name[-1:] == "()" else name, begin[2] or ""
+    newdoc = _NEWDOC.match(printable(header))
+    return newdoc[1] if newdoc else "", ""
+
+
+def write_conll(
+    path: FilePath,
+    documents: Iterable[Document],
+    clusters: Iterable[Iterable[Hashable]] | None = None,
+    *,
+    layout: Literal["auto", "conll2012", "conllu"] = "auto",
+    encoding: str = "utf-8",
+) -> None:
+    """Write documents, with their own clusters or with predicted ones.
+
+    A document from `read_conll` is written as it was read, with its header, comments and other
+    columns, apart from what has been changed. So the reference scorers can compare the two files.
 
     Args:
         path: The file. It is compressed if its name ends in .gz, .bz2 or .xz.
         documents: The documents.
         clusters: Cluster ids for each document, such as `model.predict(X)`, to write in place of
-            its own. Ids that are not all whole numbers from 0 up are renumbered.
+            its own. Ids that are not all whole numbers from 0 up are renumbered. In CoNLL-U a
+            cluster takes the id that its first mention had, or a new one.
+        layout: "auto" is CoNLL-U for a name with ".conllu", or for documents that all came from
+            CoNLL-U unless the name has ".conll". Otherwise each document keeps its columns, or
+            gets the twelve of CoNLL-2012. "conll2012" gives those twelve to all, with "-" in most.
+        encoding: The file's encoding.
     """
+    check_option("layout", layout, ["auto", "conll2012", "conllu"])
     documents = list(as_examples("documents", documents))
-    if clusters is not None:
-        clusters = as_examples("clusters", clusters)
-        check_same_count(documents, clusters, ("documents", "clusters"))
-    with writing(path) as stream:
+    for i, document in enumerate(documents):
+        check_document(document, f"documents[{i}]")
+    given = None if clusters is None else as_examples("clusters", clusters)
+    if given is not None:
+        check_same_count(documents, given, ("documents", "clusters"))
+    as_conllu = layout == "conllu" or (layout == "auto" and _suits_conllu(path, documents))
+    writer, keeps_header = ConlluWriter(documents), _keeps_header(documents)
+    with writing(path, encoding) as stream:
         for i, document in enumerate(documents):
-            check_document(document, f"documents[{i}]")
+            name = document.name or f"document_{i}"
             try:
-                labelled = document if clusters is None else document.with_clusters(clusters[i])
-                stream.write(_format(labelled, document.name or f"document_{i}"))
+                labelled = document if given is None else document.with_clusters(given[i])
+                if as_conllu:
+                    lines = writer.format(labelled, name)
+                else:
+                    source = source_of(document) if layout == "auto" else None
+                    columns = source if isinstance(source, ColumnSource) else None
+                    lines = format_columns(labelled, columns, name, keeps_header[i])
+                stream.write("\n".join(lines) + "\n")
             except ValueError as error:
                 raise ValueError(f"documents[{i}]: {error}") from None
 
 
-@dataclass
-class _Block:
-    """One document's token lines."""
-
-    name: str = ""
-    part: str = ""
-    begun_at: int = 0  # the line of its "#begin document", if it has one
-    rows: list[str] = field(default_factory=list)
-    line_numbers: list[int] = field(default_factory=list)
-    breaks: list[int] = field(default_factory=lambda: [0])  # the rows that follow a blank line
+def _suits_conllu(path: FilePath, documents: list[Document]) -> bool:
+    suffixes = {suffix.lower() for suffix in Path(path).suffixes}
+    if suffixes & {".conllu", ".conll"}:
+        return ".conllu" in suffixes
+    return all(isinstance(document.source, ConlluSource) for document in documents)
 
 
-def _blocks(lines: list[str]) -> Iterator[_Block]:
-    block = _Block()
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if not line:
-            block.breaks.append(len(block.rows))
-        elif line[0] != "#":
-            block.rows.append(line)
-            block.line_numbers.append(number)
-        elif _END.match(line):
-            if block.rows or block.begun_at:
-                yield block
-            block = _Block()
-        elif begin := _BEGIN.fullmatch(line):
-            yield from _left_open(block)
-            name = begin[1].strip()
-            name = name[1:-1] if name[:1] + name[-1:] == "()" else name
-            block = _Block(name, begin[2] or "", number)
-        elif not block.begun_at and (newdoc := _NEWDOC.match(line)):
-            yield from _left_open(block)
-            block = _Block(newdoc[1])
-    yield from _left_open(block)
+def _keeps_header(documents: list[Document]) -> list[bool]:
+    """Whether each document's "#begin document" line still tells it from the others.
 
-
-def _left_open(block: _Block) -> list[_Block]:
-    if block.begun_at:
-        raise ValueError(
-            f"line {block.begun_at}: this document has no '#end document': is the file cut off?"
-        )
-    return [block] if block.rows else []
-
-
-def _parse(block: _Block, file_name: str) -> Document:
-    first = block.rows[0].split("\t") if block.rows else []
-    corefud = len(first) == 10 and not block.begun_at and bool(_CONLLU_ID.fullmatch(first[0]))
-    tokens, cells, breaks = _conllu_rows(block) if corefud else _conll_rows(block)
-    mentions, clusters = parse_brackets(cells, corefud)
-    starts = sorted({start for start in breaks if start < len(tokens)})
-    return Document(tokens, mentions, clusters, starts, block.name or file_name, block.part)
-
-
-# The tokens; the (line, token, brackets) of those that have brackets; the sentence starts.
-_Rows = tuple[list[str], list[tuple[int, int, str]], list[int]]
-
-
-def _conll_rows(block: _Block) -> _Rows:
-    tokens: list[str] = []
-    cells = []
-    column = None  # of the word
-    for row, line in zip(block.rows, block.line_numbers, strict=True):
-        fields = row.split()
-        if "\t" in row and len(fields) != row.count("\t") + 1:
-            # Only tabs allow a word with spaces in it. Runs of tabs or spaces just align columns.
-            fields = [text for text in map(str.strip, row.split("\t")) if text]
-        width = len(fields)
-        if column is None:
-            has_number = width != 2 or (fields[0].isdecimal() and fields[1] not in _NO_MENTION)
-            column = 3 if width > 3 else int(has_number)
-        fits = width > 3 if column == 3 else 2 <= width <= column + 2
-        if not fits or (column and not fields[column - 1].isdecimal()):
-            raise ValueError(
-                f"line {line}: expected the columns 'document, part, word number, word, ..., "
-                "brackets', 'word number, word, brackets' or 'word, brackets' all through a "
-                f"document, or the ten tab-separated columns of CoNLL-U; got {row[:80]!r}"
-            )
-        if fields[-1] not in _NO_MENTION and width > column + 1:
-            cells.append((line, len(tokens), fields[-1]))
-        tokens.append(fields[column])
-    return tokens, cells, block.breaks
-
-
-def _conllu_rows(block: _Block) -> _Rows:
-    tokens: list[str] = []
-    cells, token_at_row = [], []
-    for row, line in zip(block.rows, block.line_numbers, strict=True):
-        fields = row.split("\t")
-        if len(fields) != 10 or not (fields[0].isdecimal() or _CONLLU_ID.fullmatch(fields[0])):
-            raise ValueError(
-                f"line {line}: expected CoNLL-U's ten tab-separated columns, starting with a "
-                f"word number; got {len(fields)} in {row[:80]!r}"
-            )
-        token_at_row.append(len(tokens))
-        if entity := "=" in fields[9] and _ENTITY.search(fields[9]):
-            if "-" in fields[0]:
-                raise ValueError(
-                    f"line {line}: Entity must be on a word, not the range {fields[0]}"
-                )
-            cells.append((line, len(tokens), entity[1]))
-        if entity or fields[0].isdecimal():
-            tokens.append(fields[1])
-    token_at_row.append(len(tokens))
-    return tokens, cells, [token_at_row[row] for row in block.breaks]
-
-
-def _format(document: Document, name: str) -> str:
-    spans = document.spans()
-    ids: Ints = document.cluster_numbers()
-    if all(isinstance(k, int | np.integer) and 0 <= k < 10**18 for k in document.clusters):
-        ids = np.fromiter(document.clusters, dtype=np.int64)
-    cells = format_brackets(spans, ids, len(document.tokens))
-    # Readers split rows at white space, so none may be left inside a column.
-    words = ["_".join(token.split()) or "_" for token in document.tokens]
-    part = "".join(str(document.part).split())
-    prefix = "_".join(name.split()).lstrip("#") or "_"
-    prefix += f"\t{int(part) if part.isdecimal() else 0}"
-    lines = [f"#begin document ({' '.join(name.split())});" + (f" part {part}" if part else "")]
-    starts = sorted({0, len(words), *(s for s in document.sentence_starts if 0 < s < len(words))})
-    for start, end in itertools.pairwise(starts):
-        lines += [
-            f"{prefix}\t{k - start}\t{words[k]}\t-\t-\t-\t-\t-\t-\t-\t{cells[k]}"
-            for k in range(start, end)
-        ]
-        lines.append("")
-    return "\n".join([*lines, "#end document\n"])
+    It does not after a renaming, nor if documents that were named after their files share it.
+    """
+    headers: list[str | None] = []
+    names: dict[str | None, set[str]] = defaultdict(set)
+    for document in documents:
+        source, header = document.source, None
+        if isinstance(source, ColumnSource) and source.header is not None:
+            is_renamed = (document.name, document.part) != (source.name, source.part)
+            header = None if is_renamed else source.lines[source.header]
+        headers.append(header)
+        names[header].add(document.name)
+    return [header is not None and len(names[header]) == 1 for header in headers]

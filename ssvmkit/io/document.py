@@ -1,13 +1,41 @@
 """A text with mentions, and the clusters of mentions that refer to one entity."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ssvmkit._utils.partitions import as_clusters
 from ssvmkit._utils.validation import Codes, Ints
+
+# The attributes of a document that hold CoNLL-U's columns 3 to 8, in their order.
+ANNOTATIONS = ("lemmas", "upos", "xpos", "feats", "heads", "deprels")
+
+
+class Sentence(NamedTuple):
+    """The words of one sentence, without empty nodes. The attributes are those of `Document`."""
+
+    tokens: list[str]
+    lemmas: list[str] | None
+    upos: list[str] | None
+    xpos: list[str] | None
+    feats: list[str] | None
+    heads: list[int] | None
+    deprels: list[str] | None
+
+
+@dataclasses.dataclass(eq=False, repr=False, kw_only=True)
+class Source:
+    """The lines that a document was read from, and what it was like when it was read."""
+
+    lines: list[str]
+    header: int | None = None  # the line that begins the document
+    name: str = ""
+    part: str = ""
+    tokens: tuple[str, ...] = ()
+    sentence_starts: tuple[int, ...] = ()
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -22,6 +50,16 @@ class Document:
         sentence_starts: The first token of each sentence; empty if they are not marked.
         name: The document's name.
         part: Its part number in a CoNLL-2012 file, as it is written there.
+        lemmas: Each token's lemma. This and the five below are None where they are not known.
+        upos: Each token's universal part of speech, such as "NOUN".
+        xpos: Each token's tag in the treebank's own set, such as "NNS".
+        feats: Each token's features, such as "Gender=Fem|Number=Sing", or "_".
+        heads: The number of each token's head among the words of its sentence, counted from 1 as
+            in CoNLL-U. The root has 0, and a token without a head has -1.
+        deprels: Each token's relation to its head, such as "nsubj".
+        empty_nodes: The tokens that are no words of the text, such as dropped pronouns.
+        source: The lines that `read_conll` read, from which `write_conll` restores all that the
+            other attributes do not hold. It is ignored once the tokens or sentences have changed.
     """
 
     tokens: Sequence[str]
@@ -30,6 +68,15 @@ class Document:
     sentence_starts: Sequence[int] = ()
     name: str = ""
     part: str = ""
+    _: dataclasses.KW_ONLY
+    lemmas: Sequence[str] | None = None
+    upos: Sequence[str] | None = None
+    xpos: Sequence[str] | None = None
+    feats: Sequence[str] | None = None
+    heads: Sequence[int] | None = None
+    deprels: Sequence[str] | None = None
+    empty_nodes: Sequence[int] = ()
+    source: Source | None = None
 
     def with_clusters(self, clusters: Any) -> "Document":
         """Return a copy that has these clusters, such as predicted ones."""
@@ -41,6 +88,59 @@ class Document:
         """Return the words of one mention."""
         start, end = self.mentions[mention]
         return " ".join(self.tokens[start:end])
+
+    def sentences(self) -> list[Sentence]:
+        """Return each sentence's words with their lemmas, tags and dependency tree."""
+        columns = [self.tokens, *(self.annotation(name) for name in ANNOTATIONS)]
+        empty, sentences = set(self.empty_nodes), []
+        for start, end in self.sentence_spans():
+            words = [k for k in range(start, end) if k not in empty]
+            parts: Any = (None if c is None else [c[k] for k in words] for c in columns)
+            sentences.append(Sentence(*parts))
+        return sentences
+
+    def sentence_spans(self) -> list[tuple[int, int]]:
+        """Return each sentence's (start, end). Unmarked text is one sentence."""
+        n = len(self.tokens)
+        inner = (int(start) for start in self.sentence_starts if 0 < start < n)
+        return list(itertools.pairwise(sorted({0, n, *inner})))
+
+    def annotation(self, name: str) -> Sequence[Any] | None:
+        """Check and return an attribute that has a value for each token, such as "lemmas"."""
+        values = getattr(self, name)
+        if values is not None and len(values) != len(self.tokens):
+            raise ValueError(
+                f"{self._label} has {len(self.tokens)} tokens, but {len(values)} {name}: "
+                "give one for each token, or None"
+            )
+        return values
+
+    def parents(self) -> Ints:
+        """Return the index in `tokens` of each token's head, or -1 if it has none."""
+        n = len(self.tokens)
+        if self.annotation("heads") is None or not n:
+            return np.full(n, -1)
+        heads = np.asarray(self.heads)
+        if heads.dtype.kind not in "iu" or heads.ndim != 1:
+            raise TypeError(f"{self._label}: heads must be integers, got dtype {heads.dtype}")
+        words = np.delete(np.arange(n), list(self.empty_nodes))
+        bounds = np.array(self.sentence_spans())
+        first, last = np.repeat(np.searchsorted(words, bounds), np.diff(bounds)[:, 0], axis=0).T
+        if (bad := np.flatnonzero((heads < -1) | (heads > last - first))).size:
+            raise ValueError(
+                f"{self._label}: token {bad[0]} has the head {heads[bad[0]]}, but heads count the "
+                f"{(last - first)[bad[0]]} words of its sentence from 1"
+            )
+        return np.append(words, -1)[np.where(heads > 0, first + heads.astype(np.intp) - 1, -1)]
+
+    def mention_heads(self) -> list[int]:
+        """Return each mention's head token: its first that depends on no other of its tokens."""
+        parents, tags = self.parents().tolist(), self.annotation("upos")
+        heads = []
+        for start, end in self.spans().tolist():
+            tops = (k for k in range(start, end) if not start <= parents[k] < end)
+            heads.append(next((k for k in tops if tags is None or tags[k] != "PUNCT"), start))
+        return heads
 
     def spans(self) -> Ints:
         """Check the tokens and mentions, and return the mentions as an array of shape (m, 2)."""
@@ -84,3 +184,11 @@ class Document:
 def check_document(document: Any, name: str = "document") -> None:
     if not isinstance(document, Document):
         raise TypeError(f"{name} must be one io.Document, got {type(document).__name__}")
+
+
+def source_of(document: Document) -> Source | None:
+    """Return the lines that a document was read from, if they still hold its text."""
+    source = document.source
+    if source is None or tuple(document.tokens) != source.tokens:
+        return None
+    return source if tuple(document.sentence_starts) == source.sentence_starts else None

@@ -1,36 +1,67 @@
 """LETOR files: one document a line, as `grade qid:query index:value ... # comment`."""
 
+import functools
 import itertools
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, overload
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple, overload
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, sparray, vstack
 
+from ssvmkit._ext.formats.svmlight import Lines
 from ssvmkit._utils.files import FilePath
 from ssvmkit._utils.rankings import Rankings, as_rankings, check_sizes
-from ssvmkit._utils.validation import Floats, check_integer, is_auto, require_memory
-from ssvmkit.io._svmlight import format_features, parse_features
-from ssvmkit.io._text import reading, writing
+from ssvmkit._utils.validation import (
+    Floats,
+    Ints,
+    as_examples,
+    check_integer,
+    is_auto,
+    object_array,
+    require_memory,
+)
+from ssvmkit.io._query_groups import find_group_files, read_group_sizes
+from ssvmkit.io._text import LineError, line_blocks, reading, writing
+from ssvmkit.io.trec import as_words
 from ssvmkit.problems.inputs.stacked import stack_examples
 
 Files = FilePath | Sequence[FilePath]
-Queries = tuple[list[Any], list[Floats], list[int]]
 
-_HEAD = re.compile(r"\s*(\S+)\s+qid:([+-]?\d{1,100})(?:\s+|$)", re.IGNORECASE)
-_LINES_AT_ONCE = 1024
+_DATA_LINE = re.compile(r"^[ \t]*+[^#\s][^#\n]*", re.MULTILINE)
+_DOCID = re.compile(r"\bdocid\s*[=:]\s*(\S+)", re.IGNORECASE)
 # `sparse="auto"` gives CSR for more columns than this, if under this share of entries is listed.
 _WIDE, _THIN = 1000, 0.1
 
 
-class _Line(NamedTuple):
-    number: int
-    grade: float
-    qid: int
-    features: str
+class Queries(tuple[list[Any], list[Floats], list[int]]):
+    """The triple `(X, y, qids)` that `read_letor` gives, with the names of the documents.
+
+    Attributes:
+        comments: For each query, the text after the `#` on each of its lines.
+    """
+
+    comments: list[list[str]]
+
+    @functools.cached_property
+    def names(self) -> list[list[str]]:
+        """For each query, the name of each document.
+
+        It is what follows `docid =` in the comment, or else the comment's first word. The third
+        document of query 7 is "7-3" if it has no comment.
+        """
+        return [
+            [_name(comment) or f"{qid}-{place}" for place, comment in enumerate(comments, 1)]
+            for qid, comments in zip(self[2], self.comments, strict=True)
+        ]
+
+
+def _name(comment: str) -> str:
+    named = _DOCID.search(comment)
+    return named[1] if named else "".join(comment.split(None, 1)[:1])
 
 
 class _File(NamedTuple):
@@ -39,11 +70,17 @@ class _File(NamedTuple):
     features: Any
     grades: Rankings
     qids: list[int]
+    comments: list[str]
 
 
 @overload
 def read_letor(
-    path: Files, *, n_features: int | None = ..., sparse: bool | str = ..., zero_based: bool = ...
+    path: Files,
+    *,
+    n_features: int | None = ...,
+    sparse: bool | str = ...,
+    zero_based: bool = ...,
+    encoding: str = ...,
 ) -> Queries: ...
 @overload
 def read_letor(
@@ -54,6 +91,7 @@ def read_letor(
     n_features: int | None = ...,
     sparse: bool | str = ...,
     zero_based: bool = ...,
+    encoding: str = ...,
 ) -> list[Queries]: ...
 def read_letor(
     path: Files,
@@ -61,8 +99,12 @@ def read_letor(
     n_features: int | None = None,
     sparse: bool | str = "auto",
     zero_based: bool = False,
-) -> Any:
+    encoding: str = "utf-8-sig",
+) -> Queries | list[Queries]:
     """Read queries in the format of LETOR, MSLR and SVM-rank, compressed or not.
+
+    If the lines have no `qid:`, the sizes of the queries are read from LightGBM's `<path>.query`
+    or XGBoost's `<path>.group`, and the queries are numbered from 1.
 
     Args:
         path: A file, or a list of files to join. A query never spans two files.
@@ -72,16 +114,18 @@ def read_letor(
             which the lines list under a tenth.
         zero_based: Whether the first column has index 0 rather than 1. It is never guessed,
             because that would shift the columns of a file that does not use its first one.
+        encoding: The files' encoding. A stray byte in a comment becomes U+FFFD.
 
     Returns:
         `(X, y, qids)`, with an entry per query in order of first appearance: its (documents,
-        features) matrix, its grades and its id. Given further sets, a list of such triples.
+        features) matrix, its grades and its id. The triple's attribute `names` has the names of
+        the documents. Given further sets, a list of such triples.
     """
     if not (is_auto(sparse) or isinstance(sparse, bool)):
         raise ValueError(f"sparse must be True, False or 'auto', got {sparse!r}")
     limit = math.inf if n_features is None else check_integer("n_features", n_features)
     sets = [
-        [_read_file(each, 0 if zero_based else 1, limit) for each in _as_paths(files)]
+        [_read_file(each, 0 if zero_based else 1, limit, encoding) for each in _as_paths(files)]
         for files in (path, *more)
     ]
     matrices = [file.features for files in sets for file in files]
@@ -103,107 +147,121 @@ def _as_paths(files: Any) -> list[FilePath]:
 
 
 def _join(files: list[_File], width: int, sparse: bool) -> Queries:
-    X, y, qids = [], [], []
+    X, y, qids, comments = [], [], [], []
     for file in files:
         matrix = _widen(file.features, width)
         matrix = matrix if sparse else matrix.toarray()
-        X += [matrix[a:b] for a, b in itertools.pairwise(file.grades.starts.tolist())]
+        spans = list(itertools.pairwise(file.grades.starts.tolist()))
+        X += [matrix[a:b] for a, b in spans]
+        comments += [file.comments[a:b] for a, b in spans]
         y += list(file.grades.split())
         qids += file.qids
-    return X, y, qids
+    queries = Queries((X, y, qids))
+    queries.comments = comments
+    return queries
 
 
 def _widen(matrix: Any, width: int) -> Any:
     return csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
 
 
-def _read_file(path: FilePath, first_index: int, limit: float) -> _File:
-    blocks, grades, queries = [], [], []
-    query_of: dict[int, int] = {}
-    lines = _read_lines(path)
-    while block := list(itertools.islice(lines, _LINES_AT_ONCE)):
-        blocks.append(_parse_block(path, block, first_index, limit))
-        grades += [line.grade for line in block]
-        queries += [query_of.setdefault(line.qid, len(query_of)) for line in block]
-    if not any(block.nnz for block in blocks):
+def _read_file(path: FilePath, first_index: int, limit: float, encoding: str) -> _File:
+    with reading(path, encoding) as stream:
+        blocks = list(_parse_blocks(stream, path, first_index, limit))
+    if not any(len(block.values) for block in blocks):
         raise ValueError(f"{os.fspath(path)} has no documents with features")
-    width = max(block.shape[1] for block in blocks)
-    features = vstack([_widen(block, width) for block in blocks], format="csr")
+    grades = np.concatenate([block.grades for block in blocks])
+    comments = [comment for block in blocks for comment in block.comments]
+    qids = [qid for block in blocks for qid in block.qids]
+    if not qids:
+        sizes = read_group_sizes(path, len(grades), encoding)
+        qids = np.repeat(np.arange(1, len(sizes) + 1), sizes).tolist()
+    query_of = {qid: number for number, qid in enumerate(dict.fromkeys(qids))}
+    queries = np.fromiter(map(query_of.__getitem__, qids), np.intp, len(qids))
+    width = 1 + max(int(block.columns.max(initial=0)) for block in blocks)
+    matrices = [csr_array((b.values, b.columns, b.starts), (b.n_documents, width)) for b in blocks]
+    features = vstack(matrices, format="csr")
     order = np.argsort(queries, kind="stable")
     if (order[1:] < order[:-1]).any():
-        features = features[order]
+        features, comments = features[order], [comments[k] for k in order.tolist()]
     starts = np.concatenate([[0], np.cumsum(np.bincount(queries))])
-    return _File(features, Rankings(np.array(grades)[order], starts), list(query_of))
+    return _File(features, Rankings(grades[order], starts), list(query_of), comments)
 
 
-def _read_lines(path: FilePath) -> Iterator[_Line]:
-    with reading(path) as stream:
-        for number, line in enumerate(stream, 1):
-            text = line.partition("#")[0].rstrip()
-            if not text:
-                continue
-            if not (head := _HEAD.match(text)):
-                raise ValueError(
-                    f"{os.fspath(path)}, line {number}: expected a grade and then 'qid:' with an "
-                    f"integer, got {text[:40]!r}"
-                )
-            try:
-                grade = float(head[1])
-            except ValueError:
-                grade = math.inf
-            if math.isinf(grade):
-                raise ValueError(
-                    f"{os.fspath(path)}, line {number}: a grade must be a finite number, "
-                    f"got {head[1][:40]!r}"
-                )
-            yield _Line(number, grade, int(head[2]), text[head.end() :])
+def _parse_blocks(
+    stream: IO[str], path: FilePath, first_index: int, limit: float
+) -> Iterator[Lines]:
+    has_qids = None  # the first document decides
+    for number, text in line_blocks(stream):
+        if has_qids is None and (first := _DATA_LINE.search(text)):
+            has_qids = "qid:" in first[0].lower() or not find_group_files(path)
+        lines = Lines(f"{text}\n".encode(errors="surrogateescape"), first_index, limit)
+        try:
+            lines.parse(bool(has_qids))
+        except ValueError as error:
+            faulty = text.split("\n")[lines.line]
+            raise LineError(number + lines.line, str(error), faulty) from None
+        yield lines
 
 
-def _parse_block(path: FilePath, lines: list[_Line], first_index: int, limit: float) -> Any:
-    try:
-        return _shift(parse_features([line.features for line in lines]), first_index, limit)
-    except ValueError as error:
-        if len(lines) == 1:
-            raise ValueError(
-                f"{os.fspath(path)}, line {lines[0].number}: expected features as 'index:value' "
-                f"with rising indices, got {lines[0].features[:40]!r}: {error!s:.200}"
-            ) from error
-        for line in lines:  # find the line at fault
-            _parse_block(path, [line], first_index, limit)
-        raise
-
-
-def _shift(matrix: Any, first_index: int, limit: float) -> Any:
-    columns = matrix.indices - first_index
-    width = int(columns.max(initial=0)) + 1
-    if columns.min(initial=0) < 0:
-        raise ValueError("it has index 0. If the indices start there, pass zero_based=True")
-    if width > limit:
-        raise ValueError(f"index {width - 1 + first_index} is beyond n_features={limit}")
-    return csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], width))
-
-
-def write_letor(path: FilePath, X: Any, y: Any, qids: Any = None) -> None:
-    """Write queries so that `read_letor` gives back exactly the same numbers.
+def write_letor(
+    path: FilePath,
+    X: Iterable[ArrayLike | sparray],
+    y: Iterable[ArrayLike],
+    qids: Iterable[int] | None = None,
+    *,
+    names: Iterable[Sequence[str]] | None = None,
+) -> None:
+    """Write queries so that SVM-rank reads them, and `read_letor` gives back the same numbers.
 
     Args:
         path: The file. A suffix such as ".gz" compresses it.
         X: A (documents, features) matrix per query. Dense ones are written with their zeros.
         y: The grades of each query.
-        qids: A different integer for each query. By default 1, 2, 3 and so on.
+        qids: A different integer, from 0 up, for each query. By default 1, 2, 3 and so on. The
+            queries are written in the order of their qids, as SVM-rank requires.
+        names: A word for each document of each query, to write as `#docid = name`.
     """
     queries, grades = stack_examples(X), as_rankings("y", y)
     check_sizes(grades.sizes, queries.sizes, ("y", "X"))
     if not queries.sizes.all():
         raise ValueError(f"example {queries.sizes.argmin()} has no documents, so it has no line")
     qids = range(1, len(queries) + 1) if qids is None else qids
-    qids = [check_integer("a qid", qid, low=-(2**63)) for qid in qids]
+    qids = [check_integer("a qid", qid, 0, 2**63 - 1) for qid in qids]
     if not len(qids) == len(set(qids)) == len(queries):
         raise ValueError(
             f"expected {len(queries)} different qids, got {len(qids)} with {len(set(qids))} values"
         )
-    row_qids = itertools.chain.from_iterable(map(itertools.repeat, qids, queries.sizes))
-    rows = zip(grades.values.tolist(), row_qids, format_features(queries.matrix), strict=True)
+    row_qids, matrix = np.repeat(qids, queries.sizes), queries.matrix
+    order = np.argsort(row_qids, kind="stable")
+    if qids != sorted(qids):
+        matrix = matrix[order]
+    comments = _comments(names, queries.sizes)[order]
+    columns = grades.values[order].tolist(), row_qids[order].tolist(), _format_features(matrix)
     with writing(path) as stream:
-        for grade, qid, features in rows:
-            stream.write(f"{repr(grade).removesuffix('.0')} qid:{qid}{features}\n")
+        for grade, qid, features, comment in zip(*columns, comments, strict=True):
+            stream.write(f"{repr(grade).removesuffix('.0')} qid:{qid}{features}{comment}\n")
+
+
+def _format_features(matrix: Any) -> Iterator[str]:
+    """Yield each row's " index:value" pairs, counted from 1. A dense row lists its zeros too."""
+    width = matrix.shape[1]
+    if isinstance(matrix, np.ndarray):
+        template = "".join(f" {column + 1}:%r" for column in range(width))
+        yield from (template % tuple(row.tolist()) for row in matrix.astype(np.float64, copy=False))
+        return
+    if not matrix.has_canonical_format:
+        (matrix := matrix.copy()).sum_duplicates()
+    for a, b in itertools.pairwise(matrix.indptr.tolist()):
+        indices = (matrix.indices[a:b].astype(np.int64) + 1).tolist()
+        text = "".join(map(" {}:{!r}".format, indices, matrix.data[a:b].astype(float).tolist()))
+        # So that the file keeps the number of columns.
+        yield f"{text} {width}:0" if a == 0 and width not in indices else text
+
+
+def _comments(names: Iterable[Sequence[str]] | None, sizes: Ints) -> NDArray[np.object_]:
+    if names is None:
+        return np.full(sizes.sum(), "", dtype=object)
+    words = [as_words(f"names[{i}]", each) for i, each in enumerate(as_examples("names", names))]
+    check_sizes(np.array(list(map(len, words))), sizes, ("names", "X"))
+    return object_array(f" #docid = {name}" for each in words for name in each)

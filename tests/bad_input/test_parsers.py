@@ -24,8 +24,9 @@ SAMPLES = {
     "letor": "2 qid:1 1:0.5 2:-1e3 # a\n0 qid:1 1:1 2:2\n1 qid:7 1:3 2:.25\n",
     "conll": "#begin document (a); part 000\na\t0\t0\tAnn\t(1)\na\t0\t1\ther\t(2|(1)\n\n"
     "a\t0\t0\tcat\t2)\n#end document\n",
+    "tagged": "-DOCSTART- -X- O\n\n# n = 1\nAnn NNP B-PER\n#1 CD O\n\nIt PRP O\n",
     "short conll": "0 Ann (1)\n1 her (2|(1)\n2 cat 2)\n",
-    "conllu": "# newdoc id = a\n1\tAnn\t_\t_\t_\t_\t_\t_\t_\tEntity=(e1[1/2]-x)(e2\n"
+    "conllu": "# newdoc id = a\n1\tAnn\t_\t_\t_\t_\t2\t_\t_\tEntity=(e1[1/2]-x)(e2\n"
     "1.1\ther\t_\t_\t_\t_\t_\t_\t_\tEntity=(e1[2/2]-x)\n2\tcat\t_\t_\t_\t_\t_\t_\t_\tEntity=e2)\n",
 }
 PIECES = [
@@ -67,14 +68,22 @@ def check_conll(path):
     for document in io.read_conll(path):
         assert len(document.spans()) == len(document.cluster_numbers())
         assert all(0 <= start < len(document.tokens) for start in document.sentence_starts)
+        assert len(document.parents()) == len(document.tokens)
+
+
+def check_tagged(path):
+    sentences, tags = io.read_tagged(path)
+    assert list(map(len, sentences)) == list(map(len, tags))
+    assert len({len(token) for sentence in sentences for token in sentence}) == 1
 
 
 def check(kind, path):
-    {"fasta": check_fasta, "letor": check_letor}.get(kind, check_conll)(path)
+    checks = {"fasta": check_fasta, "letor": check_letor, "tagged": check_tagged}
+    checks.get(kind, check_conll)(path)
 
 
 def reader(kind):
-    return {"fasta": io.read_fasta, "letor": io.read_letor}.get(kind, io.read_conll)
+    return getattr(io, f"read_{kind}", io.read_conll)
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +117,7 @@ def test_edited_text(kind, path, edits):
     if (message := refusal(kind, path)) is None:
         check(kind, path)
     else:
-        assert re.match(rf"{re.escape(str(path))}(, line \d+: | has no )", message)
+        assert re.match(rf"{re.escape(str(path))}(, line \d+: | has (no|one) )", message)
         assert len(message) < 600
 
 

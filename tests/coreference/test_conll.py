@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 
 import pytest
@@ -46,9 +47,16 @@ def read(tmp_path, text):
         LITBANK.replace("\t\n", "\n"),
         "\ufeff" + LITBANK.replace("\n", "\r\n"),
         FULL.replace("\n\n", "\n \n\n").replace("#begin document", "#Begin Document"),
+        framed(table("nw/a.b\t{k}\t{word}\t{cell}")),
+        framed(table("{k}\t{word}\tlemma\tNN\t2\t_\t_\t_\t_\t{cell}")),
+        framed(table("{word}\tNN\t{cell}")),
+        framed("# a note\n" + table("{word} {cell}")),
+        framed(table("{word}\t{cell}").replace("\t-", "\t")),
+        FULL.replace("(7)", "(7)|(1+2)"),
+        FULL.replace("nw/a.b)", "caf\xe9)\n# \xe9").encode("cp1252"),
         gzip.compress(FULL.encode(), mtime=0),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_every_layout_reads_the_same(tmp_path, text):
     (document,) = read(tmp_path, text)
@@ -57,6 +65,48 @@ def test_every_layout_reads_the_same(tmp_path, text):
     assert document.clusters.tolist() == [7, 3, 7]
     assert document.sentence_starts == [0, 4]
     assert document.mention_text(0) == "Her old dog"
+    for clusters in [7, 3, 7], [1, 1, 2]:
+        io.write_conll(tmp_path / "out.conll", [document], [clusters])
+        (back,) = io.read_conll(tmp_path / "out.conll")
+        assert (back.tokens, back.mentions) == (WORDS, document.mentions)
+        assert back.clusters.tolist() == clusters
+
+
+def test_words_may_begin_with_a_hash_or_be_left_out(tmp_path):
+    (document,) = read(tmp_path, framed("#newdoc\t(0)\nlike\t-\n#goats\t(1)\n# a note\n"))
+    assert (document.tokens, len(document.mentions)) == (["#newdoc", "like", "#goats"], 2)
+    assert read(tmp_path, framed(table("{cell}")))[0].mentions == [(0, 3), (0, 1), (4, 5)]
+
+
+def test_a_tokens_mentions_open_before_they_close_as_in_the_reference_scorer(tmp_path):
+    assert read(tmp_path, "a (1\nb 1)|(1\nc 1)\n")[0].mentions == [(0, 3), (1, 2)]
+
+
+@pytest.mark.parametrize(
+    "header", [b"#begin document tale", b"# begin document ", b"#begin document (\xe9);  part 0 "]
+)
+def test_a_copy_has_the_same_bytes(tmp_path, header):
+    text = header + b"\n# a note\n" + FULL.partition("\n")[2].encode()
+    io.write_conll(tmp_path / "copy.conll", read(tmp_path, text))
+    assert (tmp_path / "copy.conll").read_bytes() == text
+
+
+def test_headers_name_documents_that_they_would_not_tell_apart(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(f"# begin document \n{THREE}# end document\n")
+    documents = io.read_conll(tmp_path / "a") + io.read_conll(tmp_path / "b")
+    documents.append(dataclasses.replace(read(tmp_path, FULL)[0], name="c"))
+    io.write_conll(tmp_path / "all", documents)
+    assert [document.name for document in io.read_conll(tmp_path / "all")] == ["a", "b", "c"]
+
+
+def test_twelve_columns_on_request_or_after_an_edit(tmp_path):
+    (document,) = read(tmp_path, THREE)
+    edited = dataclasses.replace(document, tokens=[word.upper() for word in WORDS])
+    for written, layout in (document, "conll2012"), (edited, "auto"):
+        io.write_conll(tmp_path / "out", [written], layout=layout)
+        row = (tmp_path / "out").read_text().splitlines()[1].split("\t")
+        assert (len(row), row[3]) == (12, written.tokens[0])
 
 
 def test_two_columns(tmp_path):

@@ -21,6 +21,9 @@ EXPECTED = (["one", "two"], ["ACGTNNac", "GG"])
         CLEAN.replace("\n", " \t\n\n").encode(),
         CLEAN.replace("ACGT", " AC GT").replace(">", "> ").encode(),
         f"\n; a comment\n# another\n{CLEAN}".encode(),
+        CLEAN.replace("\n", "\n;a\n#b\n!c > d\n").encode(),
+        f"Some header\n{CLEAN}".encode(),
+        CLEAN.replace("first", "é").replace("GG", ";é\nGG").encode("cp1252"),
         CLEAN.encode("utf-8-sig"),
         gzip.compress(CLEAN.encode(), mtime=0),
     ],
@@ -41,6 +44,10 @@ def test_descriptions_repeated_names_and_empty_records(tmp_path):
     [
         ("", "no FASTA records"),
         ("\nACGT\n>a\nAC\n", "line 2: expected a FASTA header"),
+        ("MKV LAG\n>a\nAC\n", "line 1: expected a FASTA header"),
+        ("ACGT acgt\n>a\nAC\n", "line 1: expected a FASTA header"),
+        (" >One two\nAC\n", "line 1: expected a FASTA header"),
+        pytest.param(">a\n" + "ACGT\n" * 50_000 + "1", "line 50002", id="far"),
         ("@read\nACGT\n+\nIIII\n", "FASTQ"),
         ("# 1\n>a 1\nAC\n61 acgt\n", "line 4: .* got '6'"),
         (">a\nACGT>b\nAC\n", "line 2: .*a header must start its line"),
@@ -63,6 +70,12 @@ def test_any_wrapping_reads_back(tmp_path_factory, sequences, width):
         )
     )
     assert read_fasta(path)[1] == sequences
+
+
+def test_records_longer_and_shorter_than_a_block(tmp_path):
+    lengths = [0, 70_000, 1, *[30] * 3000, 40_000]
+    (tmp_path / "in.fa").write_text("".join(">a\n" + "ACGT\n" * n for n in lengths))
+    assert read_fasta(tmp_path / "in.fa")[1] == ["ACGT" * n for n in lengths]
 
 
 def test_real_file_matches_biopython(data_folder):

@@ -1,0 +1,1 @@
+"""Parsers of the numbers in text files."""
