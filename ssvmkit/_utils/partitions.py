@@ -36,13 +36,19 @@ def chain_links(clusters: Codes) -> Codes:
 
 
 def agreement(
-    keys: Sequence[Codes], responses: Sequence[Codes], weights: Floats | None = None
+    keys: Sequence[Codes],
+    responses: Sequence[Codes],
+    weights: Floats | None = None,
+    n_repeats: Sequence[int] | None = None,
 ) -> dict[str, Any]:
-    """Return the coreference scores of a corpus, from each document's aligned cluster numbers."""
+    """Return the coreference scores of a corpus, from each document's aligned cluster numbers.
+
+    `count_overlap` describes those, and `n_repeats`.
+    """
     counts = np.zeros((len(_MEASURES), 2, 2))
     for i, (key, response) in enumerate(zip(keys, responses, strict=True)):
         weight = 1.0 if weights is None else weights[i]
-        counts += weight * count_overlap(key, response)
+        counts += weight * count_overlap(key, response, n_repeats[i] if n_repeats else 0)
     scores: dict[str, Any] = {}
     for name, sides in zip(_MEASURES, counts.tolist(), strict=True):
         recall, precision = (found / due if due else 0.0 for found, due in sides)

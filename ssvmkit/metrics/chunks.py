@@ -1,38 +1,77 @@
 """Precision, recall and F1 of chunks or named entities."""
 
 import itertools
-from typing import Any
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvmkit._utils.validation import as_examples, check_same_count
+from ssvmkit._utils.validation import (
+    Ints,
+    as_examples,
+    check_flag,
+    check_option,
+    check_same_count,
+)
+
+Scheme = Literal["IO", "IOB1", "IOB2", "IOE1", "IOE2", "IOBES", "BILOU", "BMES", "BMEWO"]
+Scores = tuple[float, float, float]
 
 _OUTSIDE, _BEGIN, _INSIDE, _END, _SINGLE = range(5)
-_ROLES = {"B": _BEGIN, "I": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE}
+_ROLES = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END}
+_ROLES |= dict.fromkeys("SUW", _SINGLE)
+_LETTERS = {"IO": "I", "IOB1": "IB", "IOB2": "IB", "IOE1": "IE", "IOE2": "IE"}
+_LETTERS |= {scheme: scheme for scheme in ("IOBES", "BILOU", "BMES", "BMEWO")}
+_PREFIXED = re.compile(r"(?P<letter>[BIMELSUW])(?:[-_](?P<type>.*))?", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?:(?P<type>.*)[-_])?(?P<letter>[BIMELSUW])", re.IGNORECASE)
+_BARE = re.compile(r"(?:(?P<letter>[BIMELSUW])-)?(?P<type>.+)")
 
 
-def chunk_f1(y_true: Any, y_pred: Any) -> float:
+class _Tags(NamedTuple):
+    """The tags of all sentences, with an "O" around each."""
+
+    roles: Ints
+    types: Ints
+
+
+def chunk_f1(
+    y_true: Iterable[Iterable[str]],
+    y_pred: Iterable[Iterable[str]],
+    *,
+    strict: bool = False,
+    scheme: Scheme | None = None,
+) -> float:
     """Return the F1 of whole chunks, as a fraction. `chunk_scores` has the details."""
-    return chunk_scores(y_true, y_pred)[0][2]
+    return chunk_scores(y_true, y_pred, strict=strict, scheme=scheme)[0][2]
 
 
 def chunk_scores(
-    y_true: Any, y_pred: Any
-) -> tuple[tuple[float, float, float], dict[str, tuple[float, float, float]]]:
+    y_true: Iterable[Iterable[str]],
+    y_pred: Iterable[Iterable[str]],
+    *,
+    strict: bool = False,
+    scheme: Scheme | None = None,
+) -> tuple[Scores, dict[str, Scores]]:
     """Score chunks as the CoNLL-2000 script conlleval does (Tjong Kim Sang and Buchholz, 2000).
 
-    A chunk is right if its start, end and type all are. A tag is "O", or one of B, I, E (or L)
-    and S (or U), with an optional "-TYPE": this covers IOB1, IOB2, IOE, IOBES and BILOU. An I
-    that continues nothing starts a chunk. A ratio of 0 to 0 is 0.
+    A chunk is right if its start, end and type all are. A tag is "O", or one of B, I (or M), E (or
+    L) and S (or U, or W) with an optional type, as in "B-NP", "B_NP" or "NP-B". An I that continues
+    nothing starts a chunk. A ratio of 0 to 0 is 0.
 
     Args:
         y_true: A sequence of tags for each sentence.
         y_pred: The same, as predicted.
+        strict: Whether only the chunks count that are well formed in the scheme, as in seqeval's
+            `mode="strict"`: in IOB2, "O I-NP" then has none.
+        scheme: The scheme, whose letters alone are then accepted. With "IO", a tag may be just its
+            type. None takes any letters, and for `strict` is IOB2, IOE2 or IOBES, as they suggest.
 
     Returns:
         (recall, precision, f1) over all chunks, and a dict with those for each type.
     """
+    check_option("scheme", scheme, [None, *_LETTERS])
     y_true, y_pred = as_examples("y_true", y_true), as_examples("y_pred", y_pred)
     if not check_same_count(y_true, y_pred, ("y_true", "y_pred")):
         raise ValueError("y_true is empty: expected at least one sentence")
@@ -40,8 +79,12 @@ def chunk_scores(
     for i, (truth, guess) in enumerate(zip(truths, guesses, strict=True)):
         if len(truth) != len(guess):
             raise ValueError(f"sentence {i} has {len(truth)} true tags and {len(guess)} predicted")
-    types: dict[str, int] = {}
-    true, predicted = _chunks(truths, "y_true", types), _chunks(guesses, "y_pred", types)
+    sides, types = _parse({"y_true": truths, "y_pred": guesses}, scheme)
+    if check_flag("strict", strict):
+        strict_scheme = scheme or _suggested_scheme(*sides)
+        true, predicted = (_strict_chunks(side, strict_scheme) for side in sides)
+    else:
+        true, predicted = map(_chunks, sides)
     _, mine, theirs = np.intersect1d(true[0], predicted[0], True, return_indices=True)
     right = true[2, mine][(true[1:, mine] == predicted[1:, theirs]).all(axis=0)]
     counts = np.array(
@@ -58,21 +101,84 @@ def _sentences(y: Any, name: str) -> list[list[Any]]:
     return [tags.tolist() if isinstance(tags, np.ndarray) else list(tags) for tags in y]
 
 
-def _chunks(sentences: list[list[Any]], name: str, types: dict[str, int]) -> NDArray[np.intp]:
-    """Return three rows: the chunks' starts, ends and types. New types are added to `types`."""
-    tags = ["O"]
-    for sentence in sentences:
-        tags += sentence
-        tags.append("O")
-    index = dict(zip(dict.fromkeys(tags), itertools.count()))
+def _parse(
+    sides: dict[str, list[list[Any]]], scheme: str | None
+) -> tuple[list[_Tags], dict[str, int]]:
+    """Return each side's tags, and the number of each type."""
+    joined = [["O"] for _ in sides]
+    for tags, sentences in zip(joined, sides.values(), strict=True):
+        for sentence in sentences:
+            tags += sentence
+            tags.append("O")
+    index = dict(zip(dict.fromkeys(itertools.chain(*joined)), itertools.count()))
+    inside = [tag for tag in index if tag not in ("O", "o")]
+    forms = [_BARE] if scheme == "IO" else [_PREFIXED, _SUFFIXED]
+    form = max(forms, key=lambda form: sum(bool(form.fullmatch(str(tag))) for tag in inside))
+    types: dict[str, int] = {}
     meanings = np.zeros((2, len(index)), dtype=np.intp)
-    for tag, code in itertools.islice(index.items(), 1, None):
-        prefix, _, kind = tag.partition("-") if isinstance(tag, str) else ("", "", "")
-        if prefix not in _ROLES:
-            i = next(i for i, sentence in enumerate(sentences) if tag in sentence)
-            raise ValueError(f"{name}[{i}]: expected tags like 'O', 'B-NP' or 'I-NP', got {tag!r}")
-        meanings[:, code] = _ROLES[prefix], types.setdefault(kind, len(types))
-    roles, kinds = meanings[:, np.fromiter(map(index.__getitem__, tags), np.intp, len(tags))]
+    for tag in inside:
+        parts = form.fullmatch(tag) if isinstance(tag, str) else None
+        letter = (parts["letter"] or "I").upper() if parts else ""
+        if not parts or (scheme and letter not in _LETTERS[scheme]):
+            raise _bad_tag(tag, sides, scheme)
+        meanings[:, index[tag]] = _ROLES[letter], types.setdefault(parts["type"] or "", len(types))
+    codes = (np.fromiter(map(index.__getitem__, tags), np.intp, len(tags)) for tags in joined)
+    return [_Tags(*meanings.take(side, axis=1)) for side in codes], types
+
+
+def _bad_tag(tag: object, sides: dict[str, list[list[Any]]], scheme: str | None) -> ValueError:
+    place = next(f"{name}[{i}]" for name, y in sides.items() for i, s in enumerate(y) if tag in s)
+    if scheme:
+        return ValueError(f"{place}: expected tags of the scheme {scheme}, got {tag!r}")
+    return ValueError(
+        f"{place}: expected tags like 'O', 'B-NP' or 'I-NP', got {tag!r}. "
+        "For tags that are only types, pass scheme='IO'"
+    )
+
+
+def _suggested_scheme(truth: _Tags, guess: _Tags) -> str:
+    roles = set(np.flatnonzero(np.bincount(np.append(truth.roles, guess.roles))).tolist())
+    if _SINGLE in roles or {_BEGIN, _END} <= roles:
+        scheme = "IOBES"
+    else:
+        scheme = "IOE2" if _END in roles else "IOB2"
+    if 2 * _strict_chunks(truth, scheme).size < _chunks(truth).size:
+        raise ValueError(
+            f"most chunks of y_true are not well formed in {scheme}: name the tags' scheme, "
+            "such as scheme='IOB1'"
+        )
+    return scheme
+
+
+def _strict_chunks(tags: _Tags, scheme: str) -> NDArray[np.intp]:
+    roles, types = tags
+    # Whether each tag has the type of the one before, as B needs in IOB1 and E in IOE1.
+    goes_on = np.append(False, (types[1:] == types[:-1]) & (roles[1:] > 0) & (roles[:-1] > 0))
+    if scheme == "IOB1":
+        chunks = _chunks(_Tags(np.where((roles == _BEGIN) & ~goes_on, _OUTSIDE, roles), types))
+    else:
+        chunks = _chunks(tags)
+    starts, ends, _ = chunks
+    first, last = roles[starts], roles[ends]
+    match scheme:
+        case "IO":
+            return chunks
+        case "IOB1":
+            is_valid = (last != _BEGIN) | (roles[ends + 1] != _BEGIN) | goes_on[ends + 1]
+        case "IOB2":
+            is_valid = first == _BEGIN
+        case "IOE1":
+            is_valid = ((first != _END) | goes_on[starts]) & ((last != _END) | goes_on[ends + 1])
+        case "IOE2":
+            is_valid = last == _END
+        case _:
+            is_valid = (first == _SINGLE) | ((first == _BEGIN) & (last == _END))
+    return chunks[:, is_valid]
+
+
+def _chunks(tags: _Tags) -> NDArray[np.intp]:
+    """Return three rows: the chunks' starts, ends and types."""
+    roles, kinds = tags
     joined = (
         ((roles[:-1] == _BEGIN) | (roles[:-1] == _INSIDE))
         & ((roles[1:] == _INSIDE) | (roles[1:] == _END))
@@ -83,7 +189,7 @@ def _chunks(sentences: list[list[Any]], name: str, types: dict[str, int]) -> NDA
     return np.array([starts, ends, kinds[starts]])
 
 
-def _scores(n_right: int, n_true: int, n_predicted: int) -> tuple[float, float, float]:
+def _scores(n_right: int, n_true: int, n_predicted: int) -> Scores:
     if not n_right:
         return 0.0, 0.0, 0.0
     return n_right / n_true, n_right / n_predicted, 2 * n_right / (n_true + n_predicted)

@@ -1,36 +1,73 @@
-"""The scores of the CoNLL-2012 shared task, and the pair loss."""
+"""The scores of the CoNLL-2012 and CorefUD shared tasks, and the pair loss."""
 
-from collections.abc import Mapping
-from typing import Any
+import itertools
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ssvmkit._ext.argmax.partition import count_pair_errors
 from ssvmkit._utils.partitions import ABSENT, agreement, as_clusters
-from ssvmkit._utils.validation import Codes, as_examples, check_same_count
+from ssvmkit._utils.validation import (
+    Codes,
+    as_examples,
+    check_flag,
+    check_option,
+    check_same_count,
+)
 from ssvmkit.io.document import Document
+from ssvmkit.metrics._document_pairs import check_same_text, pair_documents
+from ssvmkit.metrics._mention_matching import Mention, describe_mentions, match_mentions, spans_of
+
+Clustering = Document | Mapping[Any, Hashable] | Iterable[Hashable]
 
 
-def coreference_scores(y_true: Any, y_pred: Any) -> dict[str, Any]:
+class _Aligned(NamedTuple):
+    """A document's true and predicted cluster numbers, over the mentions of both."""
+
+    key: Codes
+    response: Codes
+    n_repeats: int = 0  # entries at the end that repeat a mention in another true cluster
+
+
+def coreference_scores(
+    y_true: Iterable[Clustering],
+    y_pred: Iterable[Clustering],
+    *,
+    singletons: bool = True,
+    match: Literal["exact", "head", "partial"] = "exact",
+    zeros: Literal["dependent", "linear"] = "dependent",
+) -> dict[str, Any]:
     """Score predicted clusters as the CoNLL-2012 reference scorer does (Pradhan et al. 2014).
 
-    Counts are summed over the documents before they are divided, and 0/0 is 0. Singletons count.
+    With `singletons=False, match="head"`, score them as corefud-scorer does by default. Counts are
+    summed over the documents before they are divided, and 0/0 is 0.
 
     Args:
         y_true: The truth, with an entry per document: cluster ids, one for each mention; or,
             where the two sides' mentions may differ, an `io.Document` or a dict from mentions to
-            cluster ids. A span that a document lists twice counts once, in its first cluster.
-        y_pred: The predictions, likewise. Plain ids follow the other side's order of mentions.
+            cluster ids.
+        y_pred: The predictions, likewise. Plain ids follow the other side's order of mentions. Two
+            lists of `io.Document` are paired by name and part, and failing that in order.
+        singletons: Whether clusters of one mention count. False drops them from both sides.
+        match: When a predicted mention of an `io.Document` is a true one. "exact": it has the same
+            words. "head": it has the same head. "partial": it lies within it, and covers its head.
+        zeros: How mentions headed by empty nodes are matched. "dependent": by their parents and
+            relations in CoNLL-U's DEPS, within a sentence. "linear": by their places, like others.
 
     Returns:
         (recall, precision, F1) as fractions under "muc" (Vilain et al. 1995), "b_cubed" (Bagga
-        and Baldwin 1998), "ceaf_e" and "ceaf_m" (Luo 2005); and under "conll", the mean F1 of
-        the first three.
+        and Baldwin 1998), "ceaf_e" and "ceaf_m" (Luo 2005), and "lea" (Moosavi and Strube 2016);
+        and under "conll", the mean F1 of the first three.
     """
-    return agreement(*_aligned(y_true, y_pred))
+    check_option("match", match, ["exact", "head", "partial"])
+    check_option("zeros", zeros, ["dependent", "linear"])
+    aligned = _aligned(y_true, y_pred, check_flag("singletons", singletons), match, zeros)
+    keys, responses, n_repeats = zip(*aligned, strict=True)
+    return agreement(keys, responses, n_repeats=n_repeats)
 
 
-def pair_loss(y_true: Any, y_pred: Any) -> float:
+def pair_loss(y_true: Iterable[Clustering], y_pred: Iterable[Clustering]) -> float:
     """Return the fraction of pairs of mentions that are wrongly together or wrongly apart.
 
     It is the mean over the documents that have a pair, and for one document is 1 minus the Rand
@@ -38,65 +75,120 @@ def pair_loss(y_true: Any, y_pred: Any) -> float:
     singleton on that side.
     """
     losses = [
-        count_pair_errors(_filled(key)[None], _filled(response)[None])[0] / (n * (n - 1) / 2)
-        for key, response in zip(*_aligned(y_true, y_pred), strict=True)
-        if (n := len(key)) > 1
+        count_pair_errors(_filled(key[:n]), _filled(response[:n]))[0] / (n * (n - 1) / 2)
+        for key, response, n_repeats in _aligned(y_true, y_pred, True, "exact", "dependent")
+        if (n := len(key) - n_repeats) > 1
     ]
     return float(np.mean(losses)) if losses else 0.0
 
 
 def _filled(clusters: Codes) -> Codes:
     absent = clusters == ABSENT
-    return np.where(absent, clusters.max() + absent.cumsum(), clusters).astype(np.int32)
+    return np.where(absent, clusters.max() + absent.cumsum(), clusters).astype(np.int32)[None]
 
 
-def _aligned(y_true: Any, y_pred: Any) -> tuple[list[Codes], list[Codes]]:
-    """Return each document's true and predicted cluster numbers, over the mentions of both."""
+def _aligned(y_true: Any, y_pred: Any, singletons: bool, match: str, zeros: str) -> list[_Aligned]:
     y_true, y_pred = as_examples("y_true", y_true), as_examples("y_pred", y_pred)
-    if not check_same_count(y_true, y_pred, ("y_true", "y_pred")):
+    if all(isinstance(entry, Document) for side in (y_true, y_pred) for entry in side):
+        places: Sequence[int] = pair_documents(y_true, y_pred)
+    else:
+        places = range(check_same_count(y_true, y_pred, ("y_true", "y_pred")))
+    if not places:
         raise ValueError("y_true is empty: expected at least one document")
-    pairs = [_align(y_true[i], y_pred[i], i) for i in range(len(y_true))]
-    return [key for key, _ in pairs], [response for _, response in pairs]
+    return [
+        _align(
+            y_true[i], y_pred[place], (f"y_true[{i}]", f"y_pred[{place}]"), singletons, match, zeros
+        )
+        for i, place in enumerate(places)
+    ]
 
 
-def _align(truth: Any, guess: Any, i: int) -> tuple[Codes, Codes]:
-    true_mentions, key = _mentions_and_clusters(truth, f"y_true[{i}]")
-    guessed_mentions, response = _mentions_and_clusters(guess, f"y_pred[{i}]")
-    if isinstance(truth, Document) and isinstance(guess, Document):
-        if len(truth.tokens) != len(guess.tokens):
-            raise ValueError(
-                f"y_true[{i}] is {truth!r} and y_pred[{i}] is {guess!r}: "
-                "expected the same texts in the same order"
-            )
-    elif (true_mentions is None or guessed_mentions is None) and len(key) != len(response):
+def _align(
+    truth: Any, guess: Any, names: tuple[str, str], singletons: bool, match: str, zeros: str
+) -> _Aligned:
+    key, response = _cluster_numbers(truth, names[0]), _cluster_numbers(guess, names[1])
+    listed: list[Any] = [entry for entry in (truth, guess) if isinstance(entry, Document | Mapping)]
+    if len(listed) < 2 and len(key) != len(response):
         raise ValueError(
-            f"y_true[{i}] has {len(key)} mentions and y_pred[{i}] has {len(response)}. Where "
+            f"{names[0]} has {len(key)} mentions and {names[1]} has {len(response)}. Where "
             "the mentions differ, give both as io.Document or as {mention: cluster id}"
         )
-    if true_mentions is None and guessed_mentions is None:
-        return key, response
-    sides = [
-        _first_clusters(true_mentions, guessed_mentions, key),
-        _first_clusters(guessed_mentions, true_mentions, response),
-    ]
-    mentions = sides[0] | sides[1]
-    key, response = (_numbered([side.get(m, ABSENT) for m in mentions]) for side in sides)
-    return key, response
+    if listed and all(isinstance(entry, Document) for entry in listed):
+        if len(listed) == 2:
+            check_same_text(truth, guess, names)
+        mentions = describe_mentions(listed[0], listed[-1], match)
+    elif match != "exact":
+        raise ValueError(f"match={match!r} compares words, so give {names[0]} as an io.Document")
+    elif listed:
+        mentions = _listed_mentions(listed[0]), _listed_mentions(listed[-1])
+    elif singletons:
+        return _Aligned(key, response)
+    else:
+        return _Aligned(_without_singletons(key), _without_singletons(response))
+
+    return _join(
+        _clusters_by_mention(mentions[0], key, singletons),
+        _clusters_by_mention(mentions[1], response, singletons),
+        match,
+        zeros,
+    )
 
 
-def _mentions_and_clusters(entry: Any, name: str) -> tuple[list[Any] | None, Codes]:
+def _join(
+    true: dict[Any, list[int]], predicted: dict[Any, list[int]], match: str, zeros: str
+) -> _Aligned:
+    """Line up the clusters of two sides' mentions.
+
+    For a mention in several clusters this follows the CoNLL-2012 scorer. A true one belongs to its
+    last cluster, and adds to the others' overlaps. Its match counts only in its first cluster.
+    """
+    if isinstance(next(iter(true), None), Mention):
+        matched = match_mentions(true, predicted, match, zeros)
+    else:
+        matched = {mention: mention for mention in predicted if mention in true}
+    key, response, repeats = [], [], []
+    for mention, clusters in predicted.items():
+        if mention in matched:
+            key.append(true[matched[mention]].pop())
+            response.append(clusters[0])
+            repeats += [(other, clusters[0]) for other in true[matched[mention]]]
+        else:
+            key += [ABSENT] * len(clusters)
+            response += clusters
+    missed = list(itertools.chain.from_iterable(true.values()))
+    key += missed + [cluster for cluster, _ in repeats]
+    response += [ABSENT] * len(missed) + [cluster for _, cluster in repeats]
+    return _Aligned(_numbered(key), _numbered(response), len(repeats))
+
+
+def _cluster_numbers(entry: Any, name: str) -> Codes:
     if isinstance(entry, Document):
-        return list(map(tuple, entry.spans().tolist())), entry.cluster_numbers()
-    if isinstance(entry, Mapping):
-        return list(entry), as_clusters(list(entry.values()), name)
-    return None, as_clusters(entry, name)
+        return entry.cluster_numbers()
+    return as_clusters(list(entry.values()) if isinstance(entry, Mapping) else entry, name)
 
 
-def _first_clusters(mentions: Any, other_mentions: Any, clusters: Codes) -> dict[Any, int]:
-    mentions = other_mentions if mentions is None else mentions
-    return dict(zip(reversed(mentions), clusters[::-1].tolist(), strict=True))
+def _listed_mentions(entry: Document | Mapping[Any, Hashable]) -> Sequence[Hashable]:
+    return spans_of(entry) if isinstance(entry, Document) else list(entry)
+
+
+def _without_singletons(clusters: Codes) -> Codes:
+    return np.where(np.bincount(clusters)[clusters] > 1, clusters, np.int32(ABSENT))
+
+
+def _clusters_by_mention(
+    mentions: Sequence[Hashable], clusters: Codes, singletons: bool
+) -> dict[Any, list[int]]:
+    members: list[set[Hashable]] = [set() for _ in range(clusters.max(initial=-1) + 1)]
+    for mention, cluster in zip(mentions, clusters.tolist(), strict=True):
+        members[cluster].add(mention)
+    found: dict[Hashable, list[int]] = {mention: [] for mention in mentions}
+    for cluster, its_mentions in enumerate(members):
+        if singletons or len(its_mentions) > 1:
+            for mention in its_mentions:
+                found[mention].append(cluster)
+    return {mention: its_clusters for mention, its_clusters in found.items() if its_clusters}
 
 
 def _numbered(clusters: list[int]) -> Codes:
-    """Close the gaps that repeated mentions leave in the numbers, keeping ABSENT."""
+    """Close the gaps that dropped mentions leave in the numbers, keeping ABSENT."""
     return np.unique([ABSENT, *clusters], return_inverse=True)[1][1:].astype(np.int32) + ABSENT

@@ -34,6 +34,57 @@ def test_worked_cases(truth, guess, f1):
     assert chunk_f1(truths, guesses) == pytest.approx(f1)
 
 
+SPELLINGS = {
+    "IOB1": "I-X I-X I-X B-X O I-Y I-X",
+    "IOB2": "B-X I-X I-X B-X O B-Y B-X",
+    "IOE1": "I-X I-X E-X I-X O I-Y I-X",
+    "IOE2": "I-X I-X E-X E-X O E-Y E-X",
+    "IOBES": "B-X I-X E-X S-X O S-Y S-X",
+    "BILOU": "X-B X-I X-L X-U O Y-U X-U",
+    "BMES": "B_X M_X E_X S_X O S_Y S_X",
+    "BMEWO": "b-X m-X e-X w-X o w-Y w-X",
+}
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("scheme", SPELLINGS)
+def test_every_scheme_has_the_same_chunks(scheme, strict):
+    truth = SPELLINGS[scheme].split()
+    overall, by_type = chunk_scores([truth], [[*truth[:-1], "O"]], strict=strict, scheme=scheme)
+    assert overall == pytest.approx((3 / 4, 1, 6 / 7))
+    assert by_type == {"X": pytest.approx((2 / 3, 1, 4 / 5)), "Y": (1, 1, 1)}
+
+
+def test_tags_that_are_only_types():
+    truth, guess = ["PER", "PER", "O", "LOC"], ["I-PER", "PER", "LOC", "LOC"]
+    assert chunk_f1([truth], [guess], scheme="IO") == 0.5
+
+
+def test_strict_mode_infers_the_scheme_or_asks_for_it():
+    assert chunk_f1([["B-X", "O", "B-X"]], [["I-X", "O", "B-X"]], strict=True) == 2 / 3
+    assert chunk_f1([["B-X", "E-X", "S-X"]], [["B-X", "I-X", "S-X"]], strict=True) == 2 / 3
+    assert chunk_f1([["I-X", "E-X"]], [["I-X", "I-X"]], strict=True) == 0
+    with pytest.raises(ValueError, match="scheme='IOB1'"):
+        chunk_f1(*[[["I-X", "O", "I-X", "B-X"]]] * 2, strict=True)
+    with pytest.raises(ValueError, match=r"y_pred\[0\].*IOB2, got 'S-X'"):
+        chunk_f1([["B-X"]], [["S-X"]], scheme="IOB2")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "prefixes", "f1"),
+    [
+        ("IOB1", "BI", 0.72010688),
+        ("IOB2", "BI", 0.769343066),
+        ("IOE1", "IE", 0.707470747),
+        ("IOE2", "IE", 0.795048143),
+        ("IOBES", "BIES", 0.801832761),
+        ("BILOU", "BILU", 0.801832761),
+    ],
+)
+def test_recorded_output_of_seqeval_in_strict_mode(scheme, prefixes, f1):
+    assert chunk_f1(*random_tags(prefixes), strict=True, scheme=scheme) == pytest.approx(f1)
+
+
 def test_recorded_output_of_conlleval():
     overall, by_type = chunk_scores(*random_tags("BI"))
     assert overall == pytest.approx((0.7774, 0.7847, 0.7810), abs=5e-5)

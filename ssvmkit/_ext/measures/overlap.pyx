@@ -31,19 +31,22 @@ def number_in_order(const int64_t[::1] ids):
     return numbers
 
 
-def count_overlap(const int32_t[::1] key, const int32_t[::1] response):
+def count_overlap(const int32_t[::1] key, const int32_t[::1] response, Py_ssize_t n_repeats):
     """Compare two arrays of n cluster numbers below n, in which -1 marks an absent mention.
+
+    The last `n_repeats` entries are no mentions of their own. Each only adds to the overlap of
+    its two clusters, for a mention that several true clusters hold.
 
     Returns:
         An array [MUC, B-cubed, CEAF-m, CEAF-e or LEA; recall or precision; numerator or
         denominator].
     """
     cdef Py_ssize_t k, side, row, cell, size, n = key.shape[0]
-    cdef double common, mentions, entities
+    cdef double common, own, mentions, entities
     result = np.zeros((N_MEASURES, 2, 2))
     cdef double[:, :, ::1] counts = result
     cdef int32_t[:, ::1] sizes = np.zeros((2, n), dtype=np.int32)
-    for k in range(n):
+    for k in range(n - n_repeats):
         if key[k] >= 0:
             sizes[0, key[k]] += 1
         if response[k] >= 0:
@@ -60,20 +63,21 @@ def count_overlap(const int32_t[::1] key, const int32_t[::1] response):
 
     cdef int32_t[::1] starts = np.zeros(n + 1, dtype=np.int32)
     cdef int32_t[::1] columns = np.empty(n, dtype=np.int32)
-    cdef double[::1] shared = np.zeros(n), similarities = np.empty(n)
+    cdef double[::1] shared = np.zeros(n), repeated = np.zeros(n), similarities = np.empty(n)
     cdef int32_t[2] pair
-    _tabulate(key, response, starts, columns, shared)
+    _tabulate(key, response, n_repeats, starts, columns, shared, repeated)
     for row in range(n):
         for cell in range(starts[row], starts[row + 1]):
             common, pair[0], pair[1] = shared[cell], sizes[0, row], sizes[1, columns[cell]]
             similarities[cell] = 2 * common / (<double>pair[0] + pair[1])
+            own = common - repeated[cell]
             for side in range(2):
-                counts[MUC, side, 0] += common - 1
-                counts[B_CUBED, side, 0] += common * common / pair[side]
+                counts[MUC, side, 0] += max(own - 1, 0)
+                counts[B_CUBED, side, 0] += own * common / pair[side]
                 if pair[side] > 1:
-                    counts[LEA, side, 0] += common * (common - 1) / (pair[side] - 1)
+                    counts[LEA, side, 0] += own * (own - 1) / (pair[side] - 1)
                 elif pair[1 - side] == 1:  # a singleton's one link is to itself
-                    counts[LEA, side, 0] += 1
+                    counts[LEA, side, 0] += own
 
     cdef Matcher matcher = Matcher(starts, columns, n)
     mentions, entities = matcher.match(shared), matcher.match(similarities)
@@ -85,9 +89,11 @@ def count_overlap(const int32_t[::1] key, const int32_t[::1] response):
 cdef int _tabulate(
     const int32_t[::1] key,
     const int32_t[::1] response,
+    Py_ssize_t n_repeats,
     int32_t[::1] starts,
     int32_t[::1] columns,
     double[::1] shared,
+    double[::1] repeated,
 ) except -1:
     """Fill a CSR table of the mentions that each true cluster shares with each predicted one."""
     cdef Py_ssize_t k, row, column, n_cells = 0, n = key.shape[0]
@@ -104,6 +110,7 @@ cdef int _tabulate(
                 cell_of[column], columns[n_cells] = n_cells, column
                 n_cells += 1
             shared[cell_of[column]] += 1
+            repeated[cell_of[column]] += k >= n - n_repeats
             k = following[k]
         starts[row + 1] = n_cells
     return 0
