@@ -10,14 +10,14 @@ from ssvmkit.features._quotations import find_quotations
 from ssvmkit.io.document import Document
 
 
-def _numbered(names: str) -> dict[str, int]:
+def numbered(names: str) -> dict[str, int]:
     return {name: number for number, name in enumerate(names.split())}
 
 
 # Who or what is meant: seven classes of pronoun, then the kinds of noun phrase.
-KIND = _numbered("I we you he she it they male female person name plural thing")
-FORM = _numbered("pronoun name definite indefinite possessed bare")
-ROLE = _numbered("subject possessor reflexive oblique speaker other")
+KIND = numbered("I we you he she it they male female person name plural thing")
+FORM = numbered("pronoun name definite indefinite possessed bare")
+ROLE = numbered("subject possessor reflexive oblique speaker other")
 
 _PRONOUN_KINDS = {word: KIND[name] for name, words in english.PRONOUNS.items() for word in words}
 

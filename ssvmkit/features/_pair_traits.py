@@ -64,7 +64,7 @@ def relations(mentions: Traits, i: Ints, j: Ints) -> dict[str, Ints]:
     sentences = b.sentence - a.sentence
     # The mentions between the two that j could refer to as well.
     seen = np.cumsum(_AGREEMENT[:, mentions.kind] != CLASH, axis=1)
-    rivals = _bucket(seen[b.kind, j - 1] - seen[b.kind, i], RIVAL_COUNTS)
+    rivals = bucket(seen[b.kind, j - 1] - seen[b.kind, i], RIVAL_COUNTS)
     is_near_pronoun = (agreement != CLASH) & (b.form == FORM["pronoun"]) & (sentences < 2)
     return {
         "kind_i": a.kind,
@@ -78,25 +78,25 @@ def relations(mentions: Traits, i: Ints, j: Ints) -> dict[str, Ints]:
         "pronouns": pronouns,
         "agreement": agreement,
         "match": _match(a, b, agreement),
-        "nesting": _first_true(a.start == b.start, a.end > b.start, b.start - a.end <= 1),
+        "nesting": first_true(a.start == b.start, a.end > b.start, b.start - a.end <= 1),
         "quotation": _quotation(a.passage, b.passage),
         "speech": _speech(a, b),
-        "mention_gap": _bucket(j - i, MENTION_GAPS),
-        "sentence_gap": _bucket(sentences, SENTENCE_GAPS),
+        "mention_gap": bucket(j - i, MENTION_GAPS),
+        "sentence_gap": bucket(sentences, SENTENCE_GAPS),
         "rivals": (agreement != CLASH) * (1 + rivals),
         "near_pronoun": is_near_pronoun * (1 + sentences),
-        "far": _first_true(j - i > 15),
+        "far": first_true(j - i > 15),
     }
 
 
-def _bucket(counts: Ints, bounds: tuple[int, ...]) -> Ints:
+def bucket(counts: Ints, bounds: tuple[int, ...]) -> Ints:
     """Return how many of the bounds each count reaches."""
     return np.searchsorted(bounds, np.arange(bounds[-1] + 1), side="right").take(
         counts, mode="clip"
     )
 
 
-def _first_true(*conditions: NDArray[np.bool_]) -> Ints:
+def first_true(*conditions: NDArray[np.bool_]) -> Ints:
     """Return the number of the first condition that holds, counted from 1, or 0 if none does."""
     first = np.zeros(len(conditions[0]), dtype=np.int8)
     for number, condition in reversed(list(enumerate(conditions, 1))):
@@ -107,7 +107,7 @@ def _first_true(*conditions: NDArray[np.bool_]) -> Ints:
 def _match(a: Traits, b: Traits, agreement: Ints) -> Ints:
     """Return how alike the words are."""
     same_head = a.head == b.head
-    return _first_true(
+    return first_true(
         same_head & (a.form == FORM["pronoun"]),
         a.text == b.text,
         same_head & (agreement == CLASH),  # Mr. Bennet, Mrs. Bennet
@@ -122,7 +122,7 @@ def _match(a: Traits, b: Traits, agreement: Ints) -> Ints:
 def _quotation(first: Ints, second: Ints) -> Ints:
     """Return which of the two are quoted, and how many quotation marks lie between them."""
     gap, first_quoted, second_quoted = second - first, first % 2 == 1, second % 2 == 1
-    return _first_true(
+    return first_true(
         first_quoted & (gap == 0),
         first_quoted & (gap == 1),
         first_quoted & (gap == 2),
@@ -137,7 +137,7 @@ def _quotation(first: Ints, second: Ints) -> Ints:
 def _speech(a: Traits, b: Traits) -> Ints:
     """Return how the two relate to the speakers of their quotations, where those are known."""
     known = (a.speaker >= 0) & (b.speaker >= 0)
-    return _first_true(
+    return first_true(
         (a.speaker == b.number) | (b.speaker == a.number),
         known & (a.turn == b.turn),
         known & (a.voice == b.voice),
