@@ -1,8 +1,11 @@
 """Finding the files of a public data set: in the user's folders, in the cache, or online."""
 
+import contextlib
 import fnmatch
 import functools
 import os
+import stat
+import time
 import tomllib
 import warnings
 from dataclasses import dataclass, field
@@ -12,12 +15,14 @@ from typing import Any
 from urllib.parse import quote
 
 import pooch
+import requests
 from sklearn.utils import Bunch
 
-from ssvmkit._utils.files import FilePath
+from ssvmkit._utils.files import FilePath, replacing
 from ssvmkit._utils.validation import check_option
 
 _TIMEOUT_SECONDS = 15
+_RETRY_SECONDS = (1, 2, 4)  # the wait before each further attempt
 
 
 class DataUnavailableError(FileNotFoundError):
@@ -108,13 +113,9 @@ class Store:
         if not self.download:
             raise self._unavailable(missing, "downloading is turned off")
         try:
-            pooch.retrieve(
-                self.source.url(file),
-                known_hash=self.source.checksums[file],
-                fname=file,
-                path=self.cache,
-                downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS),
-            )
+            _make_folder((self.cache / file).parent)
+            with replacing(self.cache / file) as draft:
+                _download(self.source.url(file), draft, self.source.checksums[file])
         except (OSError, ValueError) as error:  # the network or the disk; a wrong checksum
             raise self._unavailable(missing, f"its download failed ({error})") from error
 
@@ -132,6 +133,35 @@ class Store:
         )
 
 
+def _make_folder(folder: Path) -> None:
+    """Make a folder as open to others as the one around it, so that a shared cache stays shared."""
+    if folder.is_dir():
+        return
+    _make_folder(folder.parent)
+    with contextlib.suppress(FileExistsError):  # someone else has just made it
+        folder.mkdir()
+        around = folder.parent.stat().st_mode
+        if not around & stat.S_ISVTX:  # /tmp is open to all, but not meant for sharing
+            folder.chmod(stat.S_IMODE(folder.stat().st_mode) | (around & 0o077))
+
+
+def _download(url: str, path: Path, checksum: str) -> None:
+    """Download a file, and try again after a failure that may pass."""
+    for wait in (*_RETRY_SECONDS, None):
+        try:
+            pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(url, str(path), None)
+            break
+        except requests.RequestException as error:
+            status = 500 if error.response is None else error.response.status_code
+            if wait is None or (status < 500 and status not in (408, 429)):
+                raise
+            time.sleep(wait)
+    if (found := pooch.file_hash(str(path))) != checksum:
+        raise ValueError(f"its SHA-256, {found}, does not match {checksum}")
+    # Whoever may read the folder may read the file, whatever this user's umask.
+    path.chmod(path.stat().st_mode | (path.parent.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH)))
+
+
 def fetch_files(
     name: str, pattern: str = "*", *, data_home: FilePath | None = None, download: bool = True
 ) -> Bunch:
@@ -139,7 +169,8 @@ def fetch_files(
 
     Every `fetch_*` function looks for `<name>/<file>` in `data_home`, then in the folder that
     `SSVMKIT_DATA` names, then in the cache (`SSVMKIT_CACHE`, or the system's usual place). What
-    is still missing is downloaded to the cache, and kept only if its checksum is right.
+    is still missing is downloaded to the cache, and kept only if its checksum is right. Several
+    users can share one cache: new files and folders are as open as the folder around them.
 
     Args:
         name: The data set's folder, such as "litbank".

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -18,10 +19,13 @@ ADDRESSES = {"a.txt": "/top/a.txt", "deep/b (1).txt": "/other/b (1).txt"}
 def server(monkeypatch):
     """Serve FILES on loopback, and make them the only data set that there is."""
     state = SimpleNamespace(pages={ADDRESSES[f]: FILES[f] for f in FILES}, asked=[], extra=0)
+    state.failures = []  # the statuses of the next answers
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.asked.append(unquote(self.path))
+            if state.failures:
+                return self.send_error(state.failures.pop())
             if (page := state.pages.get(unquote(self.path))) is None:
                 return self.send_error(404)
             self.send_response(200)
@@ -44,6 +48,7 @@ def server(monkeypatch):
             by_hand={"rare.dat": "export it"},
         )
         monkeypatch.setattr(store, "sources", lambda: {"toy": source})
+        monkeypatch.setattr(store, "_RETRY_SECONDS", (0, 0, 0))
         monkeypatch.delenv("SSVMKIT_OFFLINE")
         monkeypatch.delenv("SSVMKIT_DATA", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -101,6 +106,32 @@ def test_a_bad_download_is_not_kept(server, tmp_path, fault, message):
     with pytest.raises(DataUnavailableError, match=message):
         contents("a.txt")
     assert not list((tmp_path / "cache" / "toy").iterdir())
+
+
+def test_a_passing_failure_is_retried_and_a_lasting_one_is_not(server):
+    for failures, n_requests in ([503] * 5, 4), ([404], 1):
+        vars(server).update(failures=failures, asked=[])
+        with pytest.raises(DataUnavailableError, match=str(failures[0])):
+            contents("a.txt")
+        assert len(server.asked) == n_requests
+    server.failures = [503, 429, 502]
+    assert contents("a.txt") == {"a.txt": FILES["a.txt"]}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="there are no modes")
+@pytest.mark.parametrize(
+    ("cache", "umask", "folder", "file"),
+    [(0o2775, 0o077, 0o775, 0o644), (0o755, 0o022, 0o755, 0o644), (0o700, 0o077, 0o700, 0o600)],
+)
+def test_downloads_are_as_open_as_the_cache(server, tmp_path, cache, umask, folder, file):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache").chmod(cache)
+    before = os.umask(umask)
+    try:
+        (path,) = fetch_files("toy", "deep/*").paths.values()
+    finally:
+        os.umask(before)
+    assert [p.stat().st_mode & 0o777 for p in (path, *path.parents[:2])] == [file, folder, folder]
 
 
 @pytest.mark.parametrize("by_variable", [False, True])
