@@ -2,17 +2,21 @@
 
 YU_COREF_LEARN names the trainer of Yu's latentnpcoref 0.12, built with
 the idle limit of its QP solver at 100 in place of 100,000. Its time includes parsing.
+COREFUD_SCORER names corefud-scorer.py.
 """
 
 import functools
+import importlib
 import itertools
+import logging
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-import conllu
 import numpy as np
+import udapi
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
@@ -23,6 +27,7 @@ from benchmarks.harness import Match, case, data_folder, peer_program
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, features, io, losses, metrics, problems
 
 FOLDER = tempfile.TemporaryDirectory()
+logging.disable(logging.WARNING)  # udapi warns of each cluster with mentions of two types
 
 
 @functools.cache
@@ -241,21 +246,49 @@ def pair_features(n_mentions):
     )
 
 
-@case("read_conll", (1, 7, 70))
-def read(n_documents):
-    path = Path(FOLDER.name, "corpus.conllu")
+def gum_file(n_documents):
+    path = Path(FOLDER.name, f"gum-{n_documents}.conllu")
     files = sorted((data_folder("gum") / "gum_conllu").iterdir())[:n_documents]
     path.write_bytes(b"".join(file.read_bytes() for file in files))
+    return path
 
-    def peer(n_threads):  # it leaves the brackets unparsed
-        sentences = conllu.parse(path.read_text(encoding="utf-8"))
-        return sum(isinstance(token["id"], int) for tokens in sentences for token in tokens)
 
+@case("mention_pairs with a parse", (1, 7, 70))
+def parsed_pair_features(n_documents):
+    documents = io.read_conll(gum_file(n_documents))
     return Match(
-        lambda _: sum(len(document.tokens) for document in io.read_conll(path)),
-        {"conllu": peer},
+        lambda _: list(map(features.mention_pairs, documents)),
+        {"Python loop": lambda _: list(map(python_pair_features, documents))},
+    )
+
+
+@case("read_conll, CoNLL-U", (1, 7, 70))
+def read(n_documents):
+    path = gum_file(n_documents)
+    return Match(
+        lambda _: sum(len(document.mentions) for document in io.read_conll(path)),
+        {"udapi": lambda _: len(udapi.Document(str(path)).coref_mentions)},
         float,
-        "tokens",
+        "mentions",
+    )
+
+
+def moved_mentions(documents):
+    """Return clusters in which a fifth of the mentions have gone astray."""
+    rng = np.random.default_rng(0)
+    ids = [document.clusters for document in documents]
+    return [np.where(rng.random(len(y)) < 0.2, rng.permutation(y), y) for y in ids]
+
+
+@case("write_conll, CoNLL-U", (1, 7, 70))
+def write_conllu(n_documents):
+    path, written = gum_file(n_documents), Path(FOLDER.name, "written.conllu")
+    documents, theirs = io.read_conll(path), udapi.Document(str(path))
+    clusters = moved_mentions(documents)
+    assert theirs.coref_entities  # once it has parsed the brackets, it writes them anew
+    return Match(
+        lambda _: io.write_conll(written, documents, clusters),
+        {"udapi": lambda _: theirs.store_conllu(str(written))},
     )
 
 
@@ -263,6 +296,29 @@ def read(n_documents):
 def write(n_documents):
     documents = datasets.make_documents(n_documents, random_state=0)
     return Match(lambda _: io.write_conll(Path(FOLDER.name, "written.conll"), documents))
+
+
+@case("coreference_scores, two files by head", (1, 7, 70))
+def score_files(n_documents):
+    sys.path.append(str(Path(peer_program("COREFUD_SCORER")).parent))
+    key, response = gum_file(n_documents), Path(FOLDER.name, "response.conllu")
+    documents = io.read_conll(key)
+    io.write_conll(response, documents, moved_mentions(documents))
+    readers, measures = map(
+        importlib.import_module, ["scorer.corefud.reader", "scorer.eval.evaluator"]
+    )
+
+    def ours(n_threads):
+        sides = io.read_conll(key), io.read_conll(response)
+        return metrics.coreference_scores(*sides, singletons=False, match="head")["conll"]
+
+    def peer(n_threads):
+        reader = readers.CorefUDReader(match="head", keep_zeros=True, zero_match_method="dependent")
+        reader.get_coref_infos(str(key), str(response))
+        three = measures.muc, measures.b_cubed, measures.ceafe
+        return np.mean([measures.evaluate_documents(reader.doc_coref_infos, m)[2] for m in three])
+
+    return Match(ours, {"corefud-scorer": peer}, float, "CoNLL mean")
 
 
 def guesses(n_documents):
@@ -292,6 +348,19 @@ def numpy_conll_mean(y_true, y_pred):
 @case("coreference_scores", (1, 30, 300))
 def scores(n_documents):
     y, guess = guesses(n_documents)
+    return Match(
+        lambda _: conll_mean(y)(guess),
+        {"NumPy and SciPy": lambda _: numpy_conll_mean(y, guess)},
+        float,
+        "CoNLL mean",
+    )
+
+
+@case("coreference_scores, one document", (300, 3_000, 30_000))
+def long_document(n_mentions):
+    rng = np.random.default_rng(n_mentions)
+    y, astray = rng.integers(n_mentions // 4, size=(2, 1, n_mentions))
+    guess = np.where(rng.random(y.shape) < 0.8, y, astray)
     return Match(
         lambda _: conll_mean(y)(guess),
         {"NumPy and SciPy": lambda _: numpy_conll_mean(y, guess)},

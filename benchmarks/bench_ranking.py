@@ -4,12 +4,15 @@ SVM_RANK_LEARN names Joachims's `svm_rank_learn`. Generated sizes are numbers of
 """
 
 import functools
+import importlib.util
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 import cvxopt
 import numpy as np
+import pandas as pd
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.utils import check_array
 
@@ -196,6 +199,36 @@ def read(size):
     return Match(
         lambda n_threads: io.read_letor(path),
         {"scikit-learn": lambda n_threads: load_svmlight_file(path, query_id=True)},
+    )
+
+
+@case("read_letor, with a group file", [200, 5_000, 50_000])
+def read_grouped(size):
+    y, path = queries(size)[1], Path(SCRATCH.name, "grouped.txt")
+    path.write_text(re.sub(r" qid:\d+", "", letor_file(size).read_text()))
+    np.savetxt(f"{path}.query", list(map(len, y)), "%d")
+    peers = {"scikit-learn": lambda _: (load_svmlight_file(path), np.loadtxt(f"{path}.query"))}
+    if importlib.util.find_spec("xgboost"):
+        import xgboost
+
+        peers["XGBoost"] = lambda n: xgboost.DMatrix(f"{path}?format=libsvm", nthread=n)
+    return Match(lambda n_threads: io.read_letor(path), peers)
+
+
+@case("write_trec_run", SIZES)
+def write_run(size):
+    data, path = io.read_letor(letor_file(size)), Path(SCRATCH.name, "run.txt")
+    scores, qids = [x.sum(axis=1) for x in data[0]], data[2]
+    columns = {"qid": np.repeat(qids, 50), "Q0": "Q0", "name": np.concatenate(data.names)}
+    table = pd.DataFrame(columns | {"rank": 0, "score": np.concatenate(scores), "tag": "run"})
+
+    def with_pandas(n_threads):
+        ranked = table.sort_values(["qid", "score"], ascending=[True, False])
+        ranked["rank"] = ranked.groupby("qid").cumcount() + 1
+        ranked.to_csv(path, sep=" ", header=False, index=False)
+
+    return Match(
+        lambda n_threads: io.write_trec_run(path, scores, qids, data.names), {"pandas": with_pandas}
     )
 
 

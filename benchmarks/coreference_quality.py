@@ -1,7 +1,12 @@
-"""Print the LitBank table of docs/coreference.md. It takes some minutes."""
+"""Print a table of docs/coreference.md, for "litbank", "gum" or "ontogum". It takes minutes."""
 
 import itertools
 import sys
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.harness import data_folder
 from ssvmkit import LatentSSVM, StructuredSVM, datasets, features, metrics, problems
@@ -13,32 +18,67 @@ LEARNERS = {
 }
 
 
-def row(name, model, X, y):
-    predicted = model.predict(X)
-    scores = metrics.coreference_scores(y, predicted)
-    figures = [scores[key][2] for key in ("muc", "b_cubed", "ceaf_e")]
-    figures += [scores["conll"], metrics.pair_loss(y, predicted)]
-    cells = [name, f"{model.problem.wrong_link_cost:g}", model.C, *(f"{f:.4f}" for f in figures)]
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def row(name, documents, predicted):
+    scores = metrics.coreference_scores(documents, predicted)
+    without = metrics.coreference_scores(documents, predicted, singletons=False)
+    figures = [scores[key][2] for key in ("muc", "b_cubed", "ceaf_e", "lea")]
+    figures += [scores["conll"], without["conll"]]
+    print("|", " | ".join([name, *(f"{figure:.3f}" for figure in figures)]), "|", flush=True)
 
 
-def main():
-    data = datasets.fetch_litbank(data_home=data_folder("litbank").parent)
-    train, dev, test = (
-        ([features.mention_pairs(each) for each in part], [each.clusters for each in part])
-        for part in (data.train, data.validation, data.test)
-    )
+def pairs_and_clusters(documents, **options):
+    X = [features.mention_pairs(document, **options) for document in documents]
+    return X, [document.clusters for document in documents]
+
+
+def best_first(probabilities, n_mentions, threshold):
+    """Link each mention to its likeliest antecedent, if that is likely enough."""
+    table = np.zeros((n_mentions, n_mentions))
+    table[np.triu_indices(n_mentions, 1)] = probabilities
+    linked = np.flatnonzero(table.max(axis=0) > threshold)
+    links = np.ones(len(linked)), (table.argmax(axis=0)[linked], linked)
+    return connected_components(sparse.coo_array(links, shape=table.shape))[1]
+
+
+def logistic_baseline(train, dev, test):
+    """Classify pairs. C and the threshold are tuned on the CoNLL mean without singletons."""
+    together = np.concatenate([(y[:, None] == y)[np.triu_indices(len(y), 1)] for y in train[1]])
+    rows = sparse.vstack(train[0]).astype(np.float64)
+    models = [LogisticRegression(C=C, max_iter=500).fit(rows, together) for C in (0.1, 1, 10)]
+
+    def predict(setting, X, y):
+        model, threshold = setting
+        pairs = zip(X, y, strict=True)
+        return [best_first(model.predict_proba(x)[:, 1], len(ids), threshold) for x, ids in pairs]
+
+    def quality(setting):
+        return metrics.coreference_scores(dev[1], predict(setting, *dev), singletons=False)["conll"]
+
+    return predict(max(itertools.product(models, (0.2, 0.3, 0.4, 0.5)), key=quality), *test)
+
+
+def main(corpus="litbank"):
+    if corpus == "litbank":
+        data = datasets.fetch_litbank(data_home=data_folder("litbank").parent)
+    else:
+        data = datasets.fetch_gum(corpus, data_home=data_folder("gum").parent)
+    train, dev, test = map(pairs_and_clusters, (data.train, data.validation, data.test))
     for problem, (learner, Cs) in LEARNERS.items():
-        tried = []
-        for r, C in itertools.product(COSTS, Cs):
-            model = learner(problem(r), C, solver="auto", random_state=0).fit(*train)
-            tried.append((model.score(*dev), model))
-            print(f"{problem.__name__}, r = {r}, C = {C}: dev {tried[-1][0]:.4f}", file=sys.stderr)
-        row(f"`{problem.__name__}`, tuned", max(tried, key=lambda each: each[0])[1], *test)
-        row(
-            f"`{problem.__name__}`, defaults", learner(problem(), random_state=0).fit(*train), *test
-        )
+        model = learner(problem(), random_state=0).fit(*train)
+        row(f"`{problem.__name__}`, defaults", data.test, model.predict(test[0]))
+        tried = [
+            learner(problem(r), C, solver="auto", random_state=0).fit(*train)
+            for r, C in itertools.product(COSTS, Cs)
+        ]
+        best = max(tried, key=lambda model: model.score(*dev))
+        name = f"tuned: r = {best.problem.wrong_link_cost:g}, C = {best.C:g}"
+        row(name, data.test, best.predict(test[0]))
+    row("logistic pair classifier, tuned", data.test, logistic_baseline(train, dev, test))
+    if corpus == "gum":
+        train, test = (pairs_and_clusters(part, syntax=False) for part in (data.train, data.test))
+        model = LatentSSVM(problems.SpanningForest(), random_state=0).fit(*train)
+        row("`SpanningForest`, defaults, `syntax=False`", data.test, model.predict(test[0]))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
