@@ -1,6 +1,7 @@
 """CoNLL-2012 and the other layouts whose last column holds the coreference brackets."""
 
 import dataclasses
+import itertools
 import re
 
 import numpy as np
@@ -90,12 +91,16 @@ def _split(line: str) -> list[str]:
 
 def _word_column(rows: list[list[str]]) -> int:
     """Return the column that follows the word numbers, or the first if there are none."""
+    steps = {}  # how often each column of numbers counts up
     for column in 3, 2, 1:
         numbered = [row for row in rows if len(row) > column and row[column - 1].isdecimal()]
         # In "1990 (1)", the number is the word.
         has_words = any(len(row) > column + 1 or not _is_cell(row[-1]) for row in numbered)
         if 2 * len(numbered) > len(rows) and has_words:
-            return column
+            numbers = [int(row[column - 1][:9]) for row in numbered]
+            steps[column] = sum(b == a + 1 for a, b in itertools.pairwise(numbers))
+    if steps:
+        return max(steps, key=steps.__getitem__)
     n_only_cells = sum(len(row) == 1 and _is_cell(row[0]) for row in rows)
     return _NO_WORD if 2 * n_only_cells > len(rows) else 0
 

@@ -220,6 +220,9 @@ def _entity_cells(misc: Sequence[str], numbers: list[int]) -> dict[int, str]:
             continue
         if entity := ENTITY.search(text):
             cells[node] = entity[1]
+        elif text.startswith("(") and "=" not in text:
+            problem = "expected 'Entity=' before brackets in CoNLL-U, or '#begin document' above"
+            raise LineError(numbers[node], problem, text)
         elif "ClusterId" in text and "MentionSpan" in text:
             raise LineError(
                 numbers[node],

@@ -48,7 +48,7 @@ def read(tmp_path, text):
         "\ufeff" + LITBANK.replace("\n", "\r\n"),
         FULL.replace("\n\n", "\n \n\n").replace("#begin document", "#Begin Document"),
         framed(table("nw/a.b\t{k}\t{word}\t{cell}")),
-        framed(table("{k}\t{word}\tlemma\tNN\t2\t_\t_\t_\t_\t{cell}")),
+        framed(table("{k}\t{word}\t2\tNN\t2\t_\t_\t_\t_\t{cell}")),
         framed(table("{word}\tNN\t{cell}")),
         framed("# a note\n" + table("{word} {cell}")),
         framed(table("{word}\t{cell}").replace("\t-", "\t")),

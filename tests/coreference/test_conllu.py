@@ -221,6 +221,7 @@ def test_heads_are_needed_to_match_by_head(path):
         ("eid-etype-head-other", "a-b-c-eid", "line 6: expected an entity's id in field 4"),
         ("3\tnmod", "4\tnmod", "line 6: .*a head from 0 to 3"),
         ("3\tloaves", "4\tloaves", "line 8: expected the word number 3 or 1"),
+        ("Entity=e1)", "(1)", "line 8: expected 'Entity='"),
         ("(e3-", "(e3[2/2]-", "line 14: piece 2"),
         ("Entity=e1)", "ClusterId=c1|MentionSpan=1-3", "line 8: .*CorefUD 0.x"),
     ],
