@@ -23,7 +23,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-PYTHONS = ["3.11", "3.12", "3.13"]
+PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
 OTHER_COMPILERS = ["clang", "aarch64-linux-gnu-gcc"]
 TEST_TOOLS = ["apted", "hypothesis", "markdown-it-py", "pytest", "pytrec_eval-terrier"]
 # These test the checkout and the tools around it, and not the package.
@@ -110,7 +110,9 @@ class Checks:
         run(sys.executable, "setup.py", "--quiet", "--name", cwd=self.source)
         headers = {path.parent for path in self.source.glob("ssvmkit/_ext/**/*.h")}
         includes = [f"-I{folder}" for folder in [sysconfig.get_path("include"), *sorted(headers)]]
-        options = "-fsyntax-only", "-Werror=implicit-function-declaration", *includes
+        # MSVC has neither arrays of variable length nor arithmetic on void pointers.
+        errors = [f"-Werror={n}" for n in ("implicit-function-declaration", "vla", "pointer-arith")]
+        options = "-fsyntax-only", *errors, *includes
         sources = sorted(str(path) for path in generated.rglob("*.c"))
         for compiler in OTHER_COMPILERS:
             run(compiler, *options, *sources, cwd=generated)
