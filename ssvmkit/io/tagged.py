@@ -11,7 +11,7 @@ from ssvmkit.io._text import STRAY_BYTE, LineError, check_decoded, reading
 
 Token = tuple[str, ...]
 
-_DOCUMENT_MARK = re.compile(r"-DOCSTART-|#\s*(?i:begin|end) (?i:document)\b")
+_DOCUMENT_MARK = re.compile(r"-DOCSTART-|#\s*(begin|end) document\b", re.IGNORECASE)
 _REMARK = re.compile(r"#+(\s|$)")
 _NOT_SEPARATORS = bytes(set(range(256)) - set(b" \t\n"))
 _SETTING = re.compile(r"# (id |\S+ = )")
@@ -82,7 +82,7 @@ def _read_cells(text: str) -> tuple[list[str], int, list[int]]:
 
 def _plain_cells(paragraph: str, separator: str, width: int) -> list[str] | None:
     """Split a whole sentence at once, if it has only tokens with one separator between cells."""
-    if "#" in paragraph or "-DOCSTART-" in paragraph:
+    if "#" in paragraph or "-docstart-" in paragraph.lower():
         return None
     if not paragraph.isascii() and STRAY_BYTE.search(paragraph):
         return None

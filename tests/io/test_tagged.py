@@ -29,7 +29,7 @@ def read(tmp_path_factory):
         CLEAN.replace(" ", "\t").replace("\n", "\t\n"),
         CLEAN.replace(" ", "   ").replace("\n", " \n"),
         "\ufeff\n\n" + CLEAN.replace("\n\n", "\n\n\n").replace("\n", "\r\n"),
-        "-DOCSTART- -X- O\n\n" + CLEAN.replace("\n\n", "\n-DOCSTART-\n"),
+        "-docstart- -X- O\n\n" + CLEAN.replace("\n\n", "\n-DOCSTART-\n"),
         f"# sent_id = 1\n# id 7\n# newpar\n{CLEAN}",
         f"#begin document (a)\n{CLEAN}#end document\n",
         "# newpar one two\n" + CLEAN.replace(" ", "\t"),

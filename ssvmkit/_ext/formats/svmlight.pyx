@@ -114,6 +114,7 @@ cdef class Lines:
                 starts[self.n_documents] = n
             at = line_end + 1
             self.line += 1
+        self.text = None  # a long file's blocks would hold all of it
         self.grades = np.array(grades[: self.n_documents])
         self.starts = np.array(starts[: self.n_documents + 1])
         self.values, self.columns = np.array(values[:n]), np.array(columns[:n])
