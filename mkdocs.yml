@@ -59,6 +59,7 @@ nav:
       - orders.md
   - Working with it:
       - installing.md
+      - files.md
       - datasets.md
       - saving.md
       - cluster.md

@@ -10,6 +10,7 @@ from sklearn.utils.extmath import row_norms
 
 from ssvmkit._utils.kernels import Kernel
 from ssvmkit._utils.sparse import short_indices
+from ssvmkit._utils.threads import blas_threads
 from ssvmkit._utils.validation import Floats, Ints, check_positive, is_auto
 
 PROBE_ROWS = 100
@@ -55,7 +56,8 @@ def _distances(kernel: Kernel, probes: Any, points: Any) -> Floats:
     if kernel.function == "chi2":
         return -Kernel("additive_chi2").evaluate(probes, points, None)
     if kernel.function == "laplacian":
-        return manhattan_distances(short_indices(probes), short_indices(points))
+        with blas_threads(1):  # which keeps scikit-learn's OpenMP from hanging a forked child
+            return manhattan_distances(short_indices(probes), short_indices(points))
     if isinstance(points, np.ndarray):
         centre = np.median(probes, axis=0)
         probes, points = probes - centre, points - centre
