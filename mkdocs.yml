@@ -61,6 +61,7 @@ nav:
       - orders.md
   - Working with it:
       - installing.md
+      - files.md
       - datasets.md
       - saving.md
       - cluster.md

@@ -18,7 +18,7 @@ from Bio import motifs as biopython
 from ssvmkit._utils.counts import DEFAULT_SITES, check_counts, label_counts
 from ssvmkit._utils.files import FilePath
 from ssvmkit._utils.validation import Floats
-from ssvmkit.io._text import reading
+from ssvmkit.io._text import printable, reading
 from ssvmkit.motifs.matrix import MotifMatrix
 
 # Biopython rounds a MEME file's probabilities to whole sites, so it is told of very many.
@@ -55,7 +55,7 @@ def read_motifs(path: FilePath, *, encoding: str = "utf-8-sig") -> dict[str, Mot
             names the line.
     """
     with reading(path, encoding) as stream:
-        lines = [line.strip() for line in stream]
+        lines = [printable(line.strip()) for line in stream]
     is_meme = any(line.upper().split()[:2] == ["MEME", "VERSION"] for line in lines)
     alphabet, strands = _meme_reading(lines, path) if is_meme else ("dna", "both")
     found: dict[str, MotifMatrix] = {}
