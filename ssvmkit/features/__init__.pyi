@@ -1,3 +1,4 @@
+from .arcs import dependency_arcs as dependency_arcs
 from .mentions import mention_pairs as mention_pairs
 from .queries import split_queries as split_queries
 from .shuffle import dinucleotide_shuffle as dinucleotide_shuffle

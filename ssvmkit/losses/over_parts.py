@@ -55,9 +55,9 @@ class LossOverParts(Loss):
             raise ValueError(f"part_costs must give finite costs of shape {shape}, got {costs!r}")
         return costs, -float(np.vdot(costs, ideal))
 
-    def value(self, y_true: Any, y: Any) -> float:
+    def value(self, y_true: Any, y: Any, shape: Shape | None = None) -> float:
         parts = own_parts(self.structure, y)
-        shape = _covering([parts.shape, self._shape(y_true)])
+        shape = shape or _covering([parts.shape, self._shape(y_true)])
         costs, constant = self.costs(y_true, shape)
         loss = float(np.vdot(costs, padded(parts, shape))) + constant
         return 0.0 if abs(loss) < 1e-12 * abs(constant) else loss

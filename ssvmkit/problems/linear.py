@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ssvmkit._ext.argmax.search import Search
 from ssvmkit._ext.scorers.part_rows import RowScorer
 from ssvmkit._ext.scorers.parts import Costs, Truth
+from ssvmkit._utils.column_sizes import sample_rows
 from ssvmkit._utils.validation import Codes, Floats, as_examples, check_same_count
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import defines
@@ -17,7 +18,9 @@ from ssvmkit.losses.subsets import Hamming
 from ssvmkit.problems.base import gather
 from ssvmkit.problems.columns import ColumnProblem
 from ssvmkit.problems.inputs.part_rows import PartRows
+from ssvmkit.problems.inputs.rows import total_variance
 from ssvmkit.problems.inputs.stacked import stack_examples
+from ssvmkit.problems.mistakes import SAMPLE_SIZE
 from ssvmkit.structures.base import Shape, Structure, check_structure, is_built_in, own_parts
 from ssvmkit.structures.compiled import CompiledStructure
 
@@ -74,6 +77,16 @@ class Linear(ColumnProblem):
         self.n_weights_ = X.n_features + (search.n_shared if search else 0)
         self.is_exact_ = (search or self.structure).exact
 
+    def auto_C(self, X: PartRows, y: Any, sample_weight: Floats) -> float:
+        """Return twice the usual cost of a part, over the total variance of the parts' rows."""
+        loss, examples = self._loss(), np.flatnonzero(sample_weight)
+        some = examples[:: 1 + len(examples) // SAMPLE_SIZE].tolist()
+        costs = abs(np.concatenate([loss.costs(y[i], X.shapes[i])[0].ravel() for i in some]))
+        if not costs.any():
+            return 1.0
+        variance = total_variance(*sample_rows(*self._feature_rows(X, sample_weight)))
+        return float(2 * costs[costs > 0].mean() / (variance or 1))
+
     def loss(self, y_true: Any, y: Any, h: Any = None) -> float:
         return self._loss().value(y_true, y)
 
@@ -103,6 +116,11 @@ class Linear(ColumnProblem):
 
     def predict(self, w: Floats, X: PartRows, n_threads: int) -> NDArray[Any]:
         return gather([y for y, _ in self._outputs(w, X, None, n_threads)])
+
+    def score(self, w: Floats, X: Any, y: Any, sample_weight: Floats, n_threads: int) -> float:
+        loss, predicted = self._loss(), self._outputs(w, X, None, n_threads)
+        losses = [loss.value(y[i], each, X.shapes[i]) for i, (each, _) in enumerate(predicted)]
+        return -float(np.average(losses, weights=sample_weight))
 
     def is_trivial(self, w: Floats, X: Any, y: Any, n_threads: int) -> bool:
         return not w.any()

@@ -59,5 +59,11 @@ class Tree(Summable):
             raise ValueError(f"the heads must form a tree, but they have a cycle: {y!r}")
         return heads, (n + 1, n + 1)
 
+    def parts(self, y: Any) -> Floats:
+        heads, shape = self.encode(y)
+        arcs = np.zeros(shape)
+        arcs[heads, np.arange(1, shape[0])] = 1
+        return arcs
+
     def shape_of(self, n_parts: int) -> Shape:
         return square_shape(n_parts)

@@ -1,5 +1,7 @@
 """A structure and a loss, under both learners."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from sklearn.model_selection import GridSearchCV
 import ssvmkit
 from ssvmkit import SELF, StructuredSVM, check_problem, datasets, losses, problems, structures
 from ssvmkit.problems import Linear
+from tests.saving.compare import assert_same
 from tests.structures.enumeration import KINDS
 from tests.svm.toys import Classes, full_qp, make_classes
 
@@ -19,6 +22,11 @@ COSTS = np.array([[0, 1, 4], [2, 0, 1], [1, 3, 0]])
 
 def wrong_entries(y_true, y):
     return np.sum(np.not_equal(y_true, y))
+
+
+def wrong_segments(y_true, y):
+    true, found = ({tuple(row) for row in each if row[0] >= 0} for each in (y_true, y))
+    return len(true ^ found)
 
 
 def summed_costs(y_true, y):
@@ -39,6 +47,7 @@ PAIRINGS = [
     ("matching", losses.Hamming(), wrong_entries),
     ("matching", losses.Footrule(False), lambda y_true, y: abs(y_true - y).sum()),
     ("tree", losses.Hamming(), wrong_entries),
+    ("segments", losses.Hamming(), wrong_segments),
 ]
 each_pairing = pytest.mark.parametrize(("name", "loss", "reference"), PAIRINGS)
 
@@ -56,10 +65,11 @@ def test_linear_equals_brute_force(name, loss, reference):
     check_problem(Linear(kind.structure, loss), X, y, n_examples=2)
     model = StructuredSVM(Linear(kind.structure, loss), C=0.5, tol=1e-6).fit(X, y)
     w, every = model.coef_, list(kind.outputs(max(3, kind.shortest)))
-    shared = [w[3:].reshape(3, 3)] if len(w) > 3 else []
+    shared = [w[3:].reshape(math.isqrt(len(w) - 3), -1)] if len(w) > 3 else []
     shared += [np.zeros(3)] * 2 * (name == "chain")
     hinges = 0
     for x, truth, predicted in zip(X, y, model.predict(X), strict=True):
+        truth = truth[truth[:, 0] >= 0] if name == "segments" else truth
         scores = [kind.score(each, x @ w[:3], *shared) for each in every]
         costs = [reference(truth, each) for each in every]
         assert kind.score(predicted, x @ w[:3], *shared) == pytest.approx(max(scores))
@@ -93,7 +103,7 @@ def test_both_learners_save_any_built_in_structure(name, loss, reference, tmp_pa
     for model, inputs in (svm, X), (ridge, X.reshape(12, -1)):
         ssvmkit.save(model.fit(inputs, y), tmp_path / "model.ssvm")
         loaded = ssvmkit.load(tmp_path / "model.ssvm")
-        assert_array_equal(loaded.predict(inputs), model.predict(inputs))
+        assert_same(loaded.predict(inputs), model.predict(inputs))
         assert repr(loaded) == repr(model)
 
 
@@ -245,3 +255,13 @@ def test_check_problem_tries_the_compiled_loss():
 
     with pytest.raises(ValueError, match=r"the oracle's loss is 1\.0001 where `loss` gives 1,"):
         check_problem(WrongOracle(), *make_classes())
+
+
+@pytest.mark.parametrize("name", ["segments", "chain", "matching"])
+def test_any_shape_of_scores_may_be_sparse(name):
+    X, y = planted(name, 30, 4)
+    X *= abs(X) > 0.5
+    model = StructuredSVM(Linear(KINDS[name].structure), tol=1e-6, random_state=0)
+    check_problem(model.problem, X, y, n_examples=2)
+    dense = model.fit(X, y).objective_
+    assert model.fit(list(map(sparse.coo_array, X)), y).objective_ == pytest.approx(dense, 1e-5)
