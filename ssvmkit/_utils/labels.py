@@ -16,6 +16,7 @@ def as_labels(values: Any, name: str = "y") -> NDArray[Any]:
     """Return a 1-D array of the labels. Tuples stay whole, and 1 beside "a" stays a number."""
     values = as_examples(name, values)
     if not isinstance(values, np.ndarray) or (values.dtype == object and values.ndim == 1):
+        values = unwrap_scalars(values)
         kinds = set(map(type, values))
         plain = all(issubclass(kind, str) for kind in kinds) or all(
             issubclass(kind, int | float | np.number | np.bool_) for kind in kinds
@@ -34,6 +35,20 @@ def as_labels(values: Any, name: str = "y") -> NDArray[Any]:
                 "and not None, NaN or infinity"
             )
     return values
+
+
+def unwrap_scalars(values: Any) -> Any:
+    """Replace 0-d arrays and tensors by their values. Equal tensors do not hash alike."""
+    kinds = set(map(type, values))
+    wrappers = {
+        kind for kind in kinds if hasattr(kind, "item") and not issubclass(kind, np.generic)
+    }
+    if not wrappers:
+        return values
+    return [
+        value.item() if type(value) in wrappers and getattr(value, "ndim", None) == 0 else value
+        for value in values
+    ]
 
 
 def _is_missing(label: Any) -> bool:

@@ -57,7 +57,7 @@ def _positive_part(scores: Floats) -> Floats:
     return part
 
 
-def _water_fill(rates: Floats, offsets: Floats, mass: float) -> Floats:
+def water_fill(rates: Floats, offsets: Floats, mass: float) -> Floats:
     """Return max(0, rates * t - offsets), with the t for each row that makes it sum to `mass`."""
     wet = np.ones(rates.shape, dtype=bool)
     while True:
@@ -106,7 +106,7 @@ class KullbackLeibler(HistogramLoss):
         return Y
 
     def _floored(self, P: Floats) -> Floats:
-        return self.eps + _water_fill(P, np.full(P.shape, self.eps), 1 - self.eps * P.shape[1])
+        return self.eps + water_fill(P, np.full(P.shape, self.eps), 1 - self.eps * P.shape[1])
 
     def between(self, Y_true: Floats, Y_pred: Floats) -> Floats:
         return xlogy(Y_true, Y_true / self._floored(Y_pred))
@@ -176,5 +176,5 @@ def _newton_target(P: Floats, terms: Floats) -> Floats:
     rates = reach * np.sqrt(slopes)
     stuck = ~rates.any(axis=1)
     rates[stuck] = P[stuck]
-    target = _water_fill(rates, np.where(rates > 0, reach - P, 0), 1.0)
+    target = water_fill(rates, np.where(rates > 0, reach - P, 0), 1.0)
     return np.where(stuck[:, None], P, target / target.sum(axis=1, keepdims=True))

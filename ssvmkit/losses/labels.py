@@ -14,6 +14,7 @@ from ssvmkit._utils.params import tag_classifier
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import Codes, Floats, as_examples
 from ssvmkit.losses.base import Loss
+from ssvmkit.losses.histograms import water_fill
 from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
 from ssvmkit.structures.base import Shape, Structure
 from ssvmkit.structures.chain import Chain
@@ -23,7 +24,7 @@ from ssvmkit.structures.matching import Matching
 
 
 class LabelLoss(Loss):
-    """A loss on hashable labels. Estimates are class probabilities, which may be negative."""
+    """A loss on hashable labels. It regresses on each class's indicator."""
 
     own_structure = Classes
     classes_: NDArray[Any]
@@ -31,6 +32,10 @@ class LabelLoss(Loss):
     def class_scores(self, estimates: Floats) -> Floats:
         """Return a score per class, highest for the one of least risk."""
         raise NotImplementedError
+
+    def probabilities(self, estimates: Floats) -> Floats:
+        """Return the distributions nearest to the estimates, which may lie outside [0, 1]."""
+        return water_fill(np.ones_like(estimates), -estimates, 1.0)
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
         Y = as_examples(name, Y)
@@ -86,8 +91,8 @@ class CostMatrix(LabelLoss):
 
     Args:
         costs: A square matrix, or a pandas DataFrame whose index and columns are the labels.
-        labels: The label of each row and column. By default they are the sorted training labels
-            if those are as many as the rows, and otherwise 0, 1, 2, ...
+        labels: The label of each row and column. By default they are the sorted training labels,
+            which must then be as many as the rows.
     """
 
     def __init__(self, costs: Any, labels: Any = None) -> None:
@@ -129,13 +134,13 @@ class CostMatrix(LabelLoss):
     def initialize(self, Y: Outputs) -> None:
         size, labels, seen = len(self._matrix()), self._given_labels(), find_classes(Y)
         if labels is None:
-            # Without label 0, there is no telling which rows the missing labels have.
-            if len(seen) != size and 0 not in seen.tolist():
+            # There is no telling which rows the missing labels have.
+            if len(seen) != size:
                 raise ValueError(
                     f"costs has {size} rows and y has {len(seen)} labels: give each row's label, "
                     "as in CostMatrix(costs, labels=[...])"
                 )
-            labels = seen if len(seen) == size else np.arange(size)
+            labels = seen
         self.labels_ = labels
         self._codes(Y, "y")
         # scikit-learn's scorers take the classes to be sorted.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ssvmkit._utils.kernels import dense
+from ssvmkit._utils.labels import unwrap_scalars
 from ssvmkit._utils.validation import Floats, Ints, as_examples, object_array
 
 Outputs = Any
@@ -19,6 +20,7 @@ def as_outputs(Y: Any, name: str) -> Outputs:
     if sparse.issparse(Y):
         return sparse.csr_array(Y)
     if not isinstance(Y, np.ndarray) or (Y.dtype == object and Y.ndim == 1):
+        Y = unwrap_scalars(Y)
         scalars = all(isinstance(y, int | float | np.number | np.bool_) for y in Y)
         arrays = all(isinstance(y, np.ndarray) for y in Y) and len({y.shape for y in Y}) == 1
         Y = np.array(list(Y)) if scalars or arrays else object_array(Y)

@@ -33,14 +33,15 @@ def test_rows_default_to_the_sorted_labels():
 
 
 def test_a_label_that_training_lacks_can_be_predicted():
-    assert CostMatrix(COSTS).decode([[1, 1]], [0, 2]).tolist() == [1]
+    assert CostMatrix(COSTS, range(3)).decode([[1, 1]], [0, 2]).tolist() == [1]
 
 
 @pytest.mark.parametrize(
     ("loss", "y", "message"),
     [
         (CostMatrix(COSTS), [1, 2], "give each row's label"),
-        (CostMatrix(COSTS), [0, 3], r"y\[1\] must be one of the cost matrix's labels"),
+        (CostMatrix(COSTS), [0, 1], "give each row's label"),
+        (CostMatrix(COSTS, range(3)), [0, 3], r"y\[1\] must be one of the cost matrix's labels"),
         (CostMatrix(COSTS[:2]), [0, 1], "square"),
         (CostMatrix(COSTS, list("aab")), ["a", "b"], "3 distinct"),
         (CostMatrix([[0, 1], [np.nan, 0]]), [0, 1], r"costs\[1\] must be finite"),
