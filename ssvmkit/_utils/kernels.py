@@ -7,7 +7,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
+from sklearn.metrics.pairwise import (
+    euclidean_distances,
+    kernel_metrics,
+    manhattan_distances,
+    pairwise_kernels,
+)
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ssvmkit._utils.sparse import short_indices
@@ -19,10 +24,13 @@ CACHED_ENTRIES = 2**15
 # BLAS does about this many products in the time that SciPy takes for one stored entry.
 BLAS_ADVANTAGE = 32
 GRAM_BLOCK_ROWS = 128
+PROBE_ROWS = 100
 THREADED_OPERATIONS = 3e9
 # Smaller entries count for nothing, and their subnormal products would slow LAPACK down.
 LOWEST_EXPONENT = -100.0
-WITH_GAMMA = ("rbf", "laplacian", "chi2", "poly", "polynomial", "sigmoid")
+# The kernels exp(-gamma distance), and those that are a function of gamma x . z.
+OF_DISTANCES = ("rbf", "laplacian", "chi2")
+OF_PRODUCTS = ("poly", "polynomial", "sigmoid")
 
 
 def blocks(n_rows: int, width: int) -> Iterator[slice]:
@@ -89,7 +97,7 @@ class Kernel:
 
     @property
     def has_gamma(self) -> bool:
-        return self.function in WITH_GAMMA
+        return self.function in OF_DISTANCES + OF_PRODUCTS
 
     def evaluate(self, A: Any, B: Any, gamma: float | None) -> Floats:
         """Return the matrix of k(A[i], B[j])."""
@@ -107,6 +115,31 @@ class Kernel:
         params = {**self.params, "gamma": gamma} if self.has_gamma else self.params
         return pairwise_kernels(A, B, metric=self.function, **params)
 
+    def distances(self, A: Any, B: Any) -> Floats:
+        """Return the d of a kernel exp(-gamma d), and for other kernels squared distances."""
+        A, B = A.astype(np.float64, copy=False), B.astype(np.float64, copy=False)
+        if self.function == "chi2":
+            return -Kernel("additive_chi2").evaluate(A, B, None)
+        if self.function == "laplacian":
+            return manhattan_distances(short_indices(A), short_indices(B))
+        if isinstance(B, np.ndarray):
+            centre = typical_row(B)
+            A, B = A - centre, B - centre
+        distances = euclidean_distances(A, B, squared=True)
+        # What rounding leaves between equal rows.
+        distances[distances < 1e-12 * row_norms(A, squared=True)[:, None]] = 0
+        return distances
+
+    def typical_gamma(self, points: Any) -> float:
+        """Return the gamma at which the kernel's argument is about 1 for two of these points."""
+        if self.function in OF_PRODUCTS:
+            return 1 / (float(row_norms(points.astype(np.float64), squared=True).mean()) or 1)
+        distances = self.distances(points[:: 1 + points.shape[0] // PROBE_ROWS], points)
+        if not np.isfinite(distances).all():
+            raise ValueError("distances between the examples overflow: scale the data")
+        # Repeated points say nothing about the scale.
+        return 1 / float(np.median(distances[distances > 0])) if distances.any() else 1.0
+
     def _call_on_pairs(self, A: Any, B: Any) -> Floats:
         symmetric = A is B
         matrix = np.zeros((count_examples(A), count_examples(B)))
@@ -123,12 +156,15 @@ class Basis:
     Attributes:
         inputs: Those rows, or None for a precomputed kernel.
         points: The same, in the form in which the kernel is quickest to evaluate.
+        centre: The point that is taken as the origin, or None. Only a linear kernel is given one.
     """
 
-    def __init__(self, kernel: Kernel, gamma: float | None, X: Any, rows: Ints) -> None:
-        self.kernel, self.gamma, self.rows = kernel, gamma, rows
-        self.points = self.inputs = None if kernel.function == "precomputed" else X[rows]
-        self.centre: Floats | None = None
+    def __init__(
+        self, kernel: Kernel, gamma: float | None, X: Any, rows: Ints, centre: Floats | None = None
+    ) -> None:
+        self.kernel, self.gamma, self.rows, self.centre = kernel, gamma, rows, centre
+        self.inputs: Any = None if kernel.function == "precomputed" else X[rows]
+        self.points = self.inputs
         if kernel.function == "rbf":
             if not sparse.issparse(X):
                 # Distances come from inner products, which cancel badly far from the origin.
@@ -143,7 +179,7 @@ class Basis:
         if self.points is None:
             return np.asarray(dense(X[:, self.rows]), dtype=np.float64)
         if self.kernel.function != "rbf":
-            return self.kernel.evaluate(X, self.points, self.gamma)
+            return self._evaluate(X)
         exponents = safe_sparse_dot(self._lift(X, left=True), self.points.T, dense_output=True)
         return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
 
@@ -155,7 +191,7 @@ class Basis:
         if self.points is None:
             return np.asarray(dense(X[np.ix_(self.rows, self.rows)]), dtype=np.float64)
         if self.kernel.function != "rbf":
-            matrix = self.kernel.evaluate(self.points, self.points, self.gamma)
+            matrix = self._evaluate(self.points)
         else:
             matrix, left = np.zeros((len(self), len(self))), self._lift(self.inputs, left=True)
             for start in range(0, len(self), GRAM_BLOCK_ROWS):
@@ -169,6 +205,13 @@ class Basis:
             raise ValueError(
                 f"the kernel must be finite, but is not for X[{first}] and X[{second}]"
             )
+        return matrix
+
+    def _evaluate(self, X: Any) -> Floats:
+        matrix = self.kernel.evaluate(X, self.points, self.gamma)
+        if (centre := self.centre) is not None:  # (x - c) . (z - c), with x and z kept sparse
+            matrix -= (X @ centre)[:, None]
+            matrix -= self.inputs @ centre - centre @ centre
         return matrix
 
     def _lift(self, X: Any, left: bool) -> Any:

@@ -10,25 +10,22 @@ import joblib
 import numpy as np
 
 from ssvmkit._utils.kernels import Kernel
+from ssvmkit._utils.scaling import Scaling
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.threads import blas_threads, thread_count
 from ssvmkit._utils.validation import Floats, Ints, count_examples, make_rng
 from ssvmkit.cluster.shards import Shards
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.contract import LossContract
-from ssvmkit.losses.decoder import embeds
+from ssvmkit.losses.decoder import Decoder, embeds
 from ssvmkit.losses.numbers import NumberLoss, nearest_level
 from ssvmkit.losses.outputs import Outputs, concatenate, find_distinct
 from ssvmkit.losses.over_parts import bind_loss
 from ssvmkit.self.estimator import SELF
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import Features, NormalEquations, PrimalRidge, sum_blocks
-from ssvmkit.self.ridge_fit import (
-    FEATURE_SAMPLE_FACTOR,
-    ROUNDED_VALUES,
-    UNROUNDED_EXAMPLES,
-    RidgeFit,
-)
+from ssvmkit.self.ridge_fit import ROUNDED_VALUES, UNROUNDED_EXAMPLES, RidgeFit
+from ssvmkit.self.tuning import FEATURE_SAMPLE_FACTOR
 
 # The most distinct outputs that the driver takes, beyond its sample.
 MAX_OUTPUTS = 50_000
@@ -43,11 +40,13 @@ class ShardedRidgeFit(RidgeFit):
 
     def __init__(self, model: SELF, shards: Shards) -> None:
         kernel = Kernel(model.kernel, model.kernel_params)
-        function = kernel.function
-        if function == "precomputed" or (function != "linear" and model.n_components is None):
+        function, n_components = kernel.function, model.n_components
+        n_components = None if isinstance(n_components, str) else n_components
+        if function == "precomputed" or (function != "linear" and n_components is None):
             raise ValueError(
-                "on a cluster SELF needs kernel='linear', or n_components and a kernel that is "
-                f"not precomputed; got kernel={model.kernel!r}, n_components={model.n_components}"
+                "on a cluster SELF needs kernel='linear', or n_components as a number and a kernel "
+                f"that is not precomputed; got kernel={model.kernel!r}, "
+                f"n_components={model.n_components!r}"
             )
         if model.max_tuning_samples is None:
             raise ValueError("on a cluster SELF tunes on a sample: set max_tuning_samples")
@@ -56,7 +55,7 @@ class ShardedRidgeFit(RidgeFit):
         widths = shards.map(_check, kernel, bind_loss(model.loss, model.structure))
         if len(set(widths)) > 1:
             raise ValueError(f"the shards must have the same number of features, got {widths}")
-        size = max(FEATURE_SAMPLE_FACTOR * model.max_tuning_samples, 2 * (model.n_components or 0))
+        size = max(FEATURE_SAMPLE_FACTOR * model.max_tuning_samples, 2 * (n_components or 0))
         X, y, weights = shards.sample(size, make_rng(model.random_state))
         # The sample's weights stand for all the data, but leave-one-out needs each example's own.
         scale = shards.n_examples / len(weights)
@@ -69,19 +68,22 @@ class ShardedRidgeFit(RidgeFit):
         n_features, landmarks = super()._choose_form()
         return (n_features, landmarks) if n_features else (len(self.rows), self.rows)
 
-    def _outputs_to_bind(self, loss: Loss, Y: Outputs) -> Outputs:
+    def _bind(self, loss: Loss, Y: Outputs, candidates: Any) -> Decoder:
         rounds = self.shards.n_examples > UNROUNDED_EXAMPLES
         limit = MAX_OUTPUTS // len(self.shards.sizes)
-        survey = _Survey(loss, Y, self.model.candidates is not None, rounds, limit)
+        survey = _Survey(loss, Y, candidates is not None, rounds, limit)
         Y = concatenate([Y, *self.shards.map(survey.needed_outputs)])
-        return loss.coarsen(Y, ROUNDED_VALUES) if rounds else Y
+        Y = loss.coarsen(Y, ROUNDED_VALUES) if rounds else Y
+        return Decoder(loss, Y, candidates, self.n_threads)
 
     def solve(self, gamma: float | None, lam: float) -> PrimalRidge:
-        features, decoder = self._features(gamma, lam), self.decoder
+        features, decoder = self.features(gamma, lam), self.decoder
         outputs = None if decoder.embedded else decoder.outputs
-        job = _Summing(self.kernel, features, decoder.loss, outputs, self.model.n_jobs)
+        job = _Summing(
+            self.kernel, self.scaling, features, decoder.loss, outputs, self.model.n_jobs
+        )
         sums = functools.reduce(operator.add, self.shards.map(job.normal_equations))
-        return PrimalRidge(features, sums, lam, self.intercept)
+        return PrimalRidge(features, sums, lam, self.intercept, self.centres)
 
 
 def _check(X: Any, y: Any, weights: Floats, kernel: Kernel, loss: Loss) -> int | None:
@@ -133,6 +135,7 @@ class _Summing:
     """Sums a shard's normal equations, on the distinct `outputs` or else on the embedding."""
 
     kernel: Kernel
+    scaling: Scaling | None
     features: Features
     loss: LossContract
     outputs: Outputs
@@ -140,6 +143,7 @@ class _Summing:
 
     def normal_equations(self, X: Any, y: Any, weights: Floats) -> NormalEquations:
         X, Y = check_inputs(SELF(None), self.kernel, X, fitting=True), self.loss.check_outputs(y)
+        X = X if self.scaling is None else self.scaling.transform(X)
         weights = self.loss.example_weights(Y, weights)
         rows = np.flatnonzero(weights)
         Y = Y[rows]

@@ -35,6 +35,12 @@ class LossContract(Component):
         """Like `check_outputs`, for candidates and predictions, in the form that decoders give."""
         return self.check_outputs(Y, name)
 
+    def prepare_fit(self, Y: Outputs, sample_weight: Floats) -> None:
+        """Settle automatic parameters, or refuse outputs from which SELF could learn nothing.
+
+        This runs on a shallow copy, before `initialize`.
+        """
+
     def example_weights(self, Y: Outputs, sample_weight: Floats) -> Floats:
         """Return the weights for the regression, where some outputs tell more than others.
 

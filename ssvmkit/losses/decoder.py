@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssvmkit._utils.kernels import take
+from ssvmkit._utils.kernels import dense, take
 from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import Floats, Ints, as_examples, count_examples, require_memory
 from ssvmkit.losses.contract import LossContract
@@ -78,6 +78,11 @@ class Decoder:
     @property
     def _only_picks(self) -> bool:
         return self.restricted or not (self._searches or defines(self.loss, "refine"))
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether decoding is a formula, a sort or the like, and not a local search."""
+        return self._only_picks or (self.embedded and self.loss.exact_decoder)
 
     @property
     def estimates_give_risks(self) -> bool:
@@ -164,23 +169,55 @@ class Decoder:
     def scored_items(self, Y_true: Outputs) -> Any:
         return None if self.restricted else self.loss.scored_items(Y_true)
 
-    def held_out_losses(self, estimates: Floats, examples: Ints, n_threads: int) -> Floats:
-        """Decode each row without its training example's output; return the loss against that."""
+    def losses(
+        self, estimates: Floats, examples: Ints, n_threads: int, held_out: bool = False
+    ) -> Floats:
+        """Decode each row, and return the loss against its training example's output.
+
+        With `held_out`, the search is as it would be without that output.
+        """
         truths = self.outputs[self.codes[examples]]
         items = self.scored_items(truths)
         if items is not None or self.candidates is None:
             found = self._search(self.loss, estimates, n_threads, items)
-            for row, narrower in self.loss.held_out_variants(truths):
+            for row, narrower in self.loss.held_out_variants(truths) if held_out else ():
                 found[row] = self._search(narrower, estimates[row : row + 1], 1)[0]
             return self.loss.paired(truths, found, n_threads)
         risks = estimates @ self.costs
-        if self.supplied is not None:
+        if held_out and self.supplied is not None:
             own = self.supplied[examples]
             alone = np.flatnonzero(np.bincount(self.supplied + 1)[own + 1] * (own >= 0) == 1)
             risks[alone, own[alone]] = np.inf
         if self._only_picks and not self.embedded:
             return self.costs[self.codes[examples], risks.argmin(axis=1)]
         return self.loss.paired(truths, self._improve(estimates, risks, n_threads), n_threads)
+
+    def constant_losses(self, mean: Floats, examples: Ints, n_threads: int) -> Floats:
+        """Return these examples' losses if all of them get the estimate `mean`."""
+        if self._only_picks and not self.embedded:
+            return self.costs[self.codes[examples], np.argmin(mean @ self.costs)]
+        truths = self.outputs[self.codes[examples]]
+        if self.scored_items(truths) is not None:
+            return self.losses(np.tile(mean, (len(examples), 1)), examples, n_threads)
+        constant = self.decode(mean[None], n_threads)
+        return self.loss.paired(truths, constant[np.zeros(len(examples), np.intp)], n_threads)
+
+    def probe_costs(self, examples: Ints, count: int, n_threads: int) -> Floats:
+        """Return each example's loss for the best answers to these, up to `count` distinct ones."""
+        for some in examples[: 2 * count], examples:  # Usually the first few are enough.
+            first = find_distinct(self.outputs[self.codes[some]], self.loss.key)[0]
+            if len(first) >= count:
+                break
+        chosen = examples[np.sort(first)[:count]]
+        estimates = dense(self.targets(chosen))
+        if self.costs is not None:
+            columns = self.costs[:, np.argmin(estimates @ self.costs, axis=1)]
+        else:
+            items = self.scored_items(self.outputs[self.codes[chosen]])
+            columns = self.cost_columns(self.decode(estimates, n_threads, items), n_threads)
+        if self.embedded and self.estimates_give_risks:
+            return dense(self.targets() @ columns)
+        return columns[self.codes]
 
     def subset(self, examples: Ints) -> "Decoder":
         """Return the decoder of these training examples alone, without evaluating the loss anew."""

@@ -1,16 +1,17 @@
 """The loss that a kernel on outputs defines."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
 from ssvmkit._utils.kernels import Basis, Kernel, blocks
-from ssvmkit._utils.validation import Floats, check_positive
+from ssvmkit._utils.validation import Floats, check_positive, is_auto
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, as_outputs, check_same_shape
 
 DIAGONAL_BLOCK = 128
+GAMMA_SAMPLE = 1000
 # Mean shift: its most steps, and the gain, over sum |alpha|, that is worth one more.
 MOST_STEPS = 50
 LEAST_GAIN = 1e-8
@@ -28,21 +29,31 @@ class KernelLoss(Loss):
     Args:
         kernel: A name that `sklearn.metrics.pairwise_kernels` knows, for numbers or vectors, or a
             function of two outputs of any kind.
-        gamma: The kernel's parameter, if it has one. "rbf" is exp(-gamma |y - y'|^2).
+        gamma: The kernel's parameter, if it has one. "rbf" is exp(-gamma |y - y'|^2). "auto"
+            is half of one over the training outputs' median squared distance, which a model's
+            `loss_.gamma` then holds. Without training outputs it counts as 1.
         kernel_params: More arguments for the kernel.
     """
 
     def __init__(
-        self, kernel: Any = "rbf", gamma: float = 1.0, kernel_params: dict[str, Any] | None = None
+        self,
+        kernel: Any = "rbf",
+        gamma: float | Literal["auto"] = "auto",
+        kernel_params: dict[str, Any] | None = None,
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
         self.kernel_params = kernel_params
 
+    @property
+    def _gamma(self) -> float:
+        return 1.0 if is_auto(self.gamma) else check_positive("gamma", self.gamma)
+
     def _kernel(self) -> Kernel:
         if isinstance(self.kernel, str) and self.kernel == "precomputed":
             raise ValueError("KernelLoss must evaluate its kernel, so it cannot be 'precomputed'")
-        check_positive("gamma", self.gamma)
+        if not is_auto(self.gamma):
+            check_positive("gamma", self.gamma)
         return Kernel(self.kernel, self.kernel_params)
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
@@ -53,8 +64,13 @@ class KernelLoss(Loss):
             check_same_shape(Y, tuple(self.shape_), name)
         return Y
 
+    def prepare_fit(self, Y: Outputs, sample_weight: Floats) -> None:
+        if is_auto(self.gamma) and (kernel := self._kernel()).has_gamma:
+            self.gamma = kernel.typical_gamma(self._points(Y[:: 1 + len(Y) // GAMMA_SAMPLE])) / 2
+
     def initialize(self, Y: Outputs) -> None:
         self.shape_ = list(Y.shape[1:])
+        self.prepare_fit(Y, np.ones(Y.shape[0]))  # for `decode`, which has no fit
 
     def _points(self, Y: Outputs) -> Outputs:
         return Y if callable(self.kernel) or Y.ndim == 2 else Y[:, None]
@@ -63,12 +79,12 @@ class KernelLoss(Loss):
         """Return k(A[i], B[i])."""
         kernel = self._kernel()
         if self.kernel == "rbf":
-            return np.exp(-self.gamma * row_norms(A - B, squared=True))
+            return np.exp(-self._gamma * row_norms(A - B, squared=True))
         step = 1 if callable(self.kernel) else DIAGONAL_BLOCK
         values = np.empty(A.shape[0])
         for start in range(0, len(values), step):
             block = slice(start, start + step)
-            values[block] = kernel.evaluate(A[block], B[block], self.gamma).diagonal()
+            values[block] = kernel.evaluate(A[block], B[block], self._gamma).diagonal()
         return values
 
     def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
@@ -78,7 +94,7 @@ class KernelLoss(Loss):
         return (self._diagonal(A, A) + self._diagonal(B, B)) / 2 - self._diagonal(A, B)
 
     def _basis(self, points: Outputs) -> Basis:
-        return Basis(self._kernel(), self.gamma, points, np.arange(points.shape[0]))
+        return Basis(self._kernel(), self._gamma, points, np.arange(points.shape[0]))
 
     def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         A, B = self._points(Y_true), self._points(Y_pred)

@@ -1,14 +1,15 @@
 """Losses on numbers. A vector's loss is the sum over its entries.
 
 Each decoder finds the global minimum over the range of the training outputs: with negative
-weights there may be none beyond it.
+weights there may be none beyond it. A fit leaves gross outliers out of that range.
 """
 
 import copy
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
 from ssvmkit._ext.decoders.location import (
@@ -17,10 +18,11 @@ from ssvmkit._ext.decoders.location import (
     huber_minima,
     pinball_minima,
 )
+from ssvmkit._utils.column_sizes import medians
 from ssvmkit._utils.kernels import blocks, typical_row, weighted_sums
 from ssvmkit._utils.params import tag_regressor
 from ssvmkit._utils.sparse import one_hot
-from ssvmkit._utils.validation import LARGEST, Floats, Ints, check_positive
+from ssvmkit._utils.validation import LARGEST, Floats, Ints, check_positive, is_auto
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import defines
 from ssvmkit.losses.outputs import Outputs, as_numbers, check_same_shape, reject_rows
@@ -30,6 +32,8 @@ KNOT_SPACING = 0.25
 MOST_KNOTS = 512
 # Between knots further apart than this, the bound from the curvature is too loose.
 WIDE_GAP = 1.0
+# The standard deviation of a normal distribution, over its median absolute deviation.
+NORMAL_SPREAD = 1.4826
 
 
 def _columns(Y: Floats) -> Floats:
@@ -44,13 +48,26 @@ def _two_least(rows: Floats) -> Floats:
     return np.array([least, rows.min(axis=1)])
 
 
+def median_and_spread(y: Floats, weights: Floats) -> tuple[float, float]:
+    """Return the median, and a standard deviation that ignores outliers and values equal to it."""
+    median = float(medians(y[:, None], weights)[0])
+    if not (differs := y != median).any():
+        return median, 1.0
+    deviation = medians(abs(y[differs, None] - median), weights[differs])[0]
+    return median, NORMAL_SPREAD * float(deviation)
+
+
 def nearest_level(values: Floats, levels: Floats) -> Ints:
     """Return, for each value, the index of the nearest of some sorted levels."""
     return np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
 
 
 class NumberLoss(Loss):
-    """A function of the residual y_true - y_pred."""
+    """A function of the residual y_true - y_pred.
+
+    Attributes:
+        bounds_: Each column's least, second least, greatest and second greatest prediction.
+    """
 
     def of_residuals(self, residuals: Floats) -> Floats:
         raise NotImplementedError
@@ -59,22 +76,37 @@ class NumberLoss(Loss):
         """Decode one column, whose values are sorted and distinct."""
         raise NotImplementedError
 
+    def for_column(self, column: int) -> Self:
+        """Return the loss of one entry of a vector."""
+        return self
+
+    @property
+    def low_(self) -> Floats:
+        return self.bounds_[0]
+
+    @property
+    def high_(self) -> Floats:
+        return self.bounds_[2]
+
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
-        for parameter, value in self.get_params().items():
-            if check_positive(parameter, value) < 1 / LARGEST:
-                raise ValueError(f"{parameter} must be at least {1 / LARGEST:g}, got {value!r}")
         Y = as_numbers(Y, name, ndims=[1, 2])
         if np.vdot(Y, Y) >= LARGEST**2:  # one quick product shows whether to look
             reject_rows(abs(Y) > LARGEST, Y, name, f"be smaller than {LARGEST:g}")
-        if hasattr(self, "low_"):
+        if hasattr(self, "bounds_"):
             check_same_shape(_columns(Y), self.low_.shape, name)
         return Y
 
     def initialize(self, Y: Outputs) -> None:
         self.scalar_ = Y.ndim == 1
         self.centre_ = typical_row(_columns(Y))
-        self.low_, self.second_low_ = _two_least(_columns(Y).T.copy())
-        self.high_, self.second_high_ = -_two_least(np.negative(_columns(Y).T, order="C"))
+        self.set_bounds(_columns(Y))
+
+    def set_bounds(self, Y: Floats, outliers: NDArray[np.bool_] | None = None) -> None:
+        """Keep predictions within each column's range, without the entries marked as outliers."""
+        rising, falling = Y.T.copy(), np.negative(Y.T, order="C")
+        if outliers is not None:
+            rising[outliers.T] = falling[outliers.T] = LARGEST
+        self.bounds_ = np.vstack([_two_least(rising), -_two_least(falling)])
 
     def paired(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         Y_true, Y_pred = _columns(Y_true), _columns(Y_pred)
@@ -83,19 +115,27 @@ class NumberLoss(Loss):
 
     def table(self, Y_true: Outputs, Y_pred: Outputs, n_threads: int = 1) -> Floats:
         costs = np.zeros((len(Y_true), len(Y_pred)))
-        for truths, predictions in zip(_columns(Y_true).T, _columns(Y_pred).T, strict=True):
+        pairs = zip(_columns(Y_true).T, _columns(Y_pred).T, strict=True)
+        for column, (truths, predictions) in enumerate(pairs):
+            loss = self.for_column(column)
             for block in blocks(*costs.shape):
-                costs[block] += self.of_residuals(truths[block, None] - predictions)
+                costs[block] += loss.of_residuals(truths[block, None] - predictions)
         return costs
 
     def decode_weights(self, alpha: Floats, Y: Outputs, n_threads: int = 1) -> Outputs:
         decoded = np.empty((len(alpha), len(self.low_)))
-        for column, y in enumerate(_columns(Y).clip(self.low_, self.high_).T):
-            merged = alpha
+        for column, y in enumerate(_columns(Y).T):
+            loss, merged = self.for_column(column), alpha
             if not (y[1:] > y[:-1]).all():
                 y, codes = np.unique(y, return_inverse=True)
                 merged = weighted_sums(alpha, one_hot(codes, len(y)))
-            decoded[:, column] = self.minima(merged, np.ascontiguousarray(y), n_threads)
+            best = loss.minima(merged, np.ascontiguousarray(y), n_threads)
+            # Where outliers draw the minimum out of bounds, decode again without them.
+            low, high = self.low_[column], self.high_[column]
+            astray, inside = (best < low) | (best > high), (y >= low) & (y <= high)
+            if astray.any() and inside.any():
+                best[astray] = loss.minima(merged[np.ix_(astray, inside)], y[inside], n_threads)
+            decoded[:, column] = best
         return self._in_form(decoded)
 
     def _in_form(self, decoded: Floats) -> Outputs:
@@ -103,11 +143,11 @@ class NumberLoss(Loss):
         return decoded[:, 0] if self.scalar_ else decoded
 
     def held_out_variants(self, Y_true: Outputs) -> Iterator[tuple[int, Self]]:
-        lowest, highest = _columns(Y_true) < self.second_low_, _columns(Y_true) > self.second_high_
-        for row in np.flatnonzero((lowest | highest).any(axis=1)):
+        extreme, second = self.bounds_[::2], self.bounds_[1::2]
+        alone = (_columns(Y_true)[:, None] == extreme) & (extreme != second)
+        for row in np.flatnonzero(alone.any(axis=(1, 2))):
             narrower = copy.copy(self)
-            narrower.low_ = np.where(lowest[row], self.second_low_, self.low_)
-            narrower.high_ = np.where(highest[row], self.second_high_, self.high_)
+            narrower.bounds_ = np.where(alone[row], second, extreme).repeat(2, axis=0)
             yield int(row), narrower
 
     def coarsen(self, Y: Outputs, n_values: int) -> Outputs:
@@ -178,33 +218,91 @@ class Pinball(NumberLoss):
         return pinball_minima(alpha, y, self.quantile, n_threads)
 
 
-class Huber(NumberLoss):
-    """r^2 / 2 where |r| <= delta, and delta (|r| - delta / 2) beyond, for r = y_true - y_pred."""
+class _ScaledLoss(NumberLoss):
+    """A loss whose one parameter is a power of a size in the units of y.
 
-    def __init__(self, delta: float = 1.0) -> None:
+    Training outputs replace "auto" by that power of their spread. Without them it counts as 1.
+    """
+
+    _parameter: ClassVar[str]
+    _power: ClassVar[int]
+
+    @property
+    def _scale(self) -> Any:
+        value = getattr(self, self._parameter)
+        return 1.0 if is_auto(value) else np.asarray(value, dtype=np.float64)
+
+    def for_column(self, column: int) -> Self:
+        if not np.ndim(self._scale):
+            return self
+        single = copy.copy(self)
+        setattr(single, self._parameter, self._scale[column])
+        return single
+
+    def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
+        Y, value = super().check_outputs(Y, name), getattr(self, self._parameter)
+        if np.ndim(value) and len(value) != (width := _columns(Y).shape[1]):
+            raise ValueError(
+                f"{self._parameter} must be one number, or one for each of the {width} columns "
+                f"of {name}, got {value!r}"
+            )
+        for each in [] if is_auto(value) else value if np.ndim(value) else [value]:
+            if check_positive(self._parameter, each) < 1 / LARGEST:
+                raise ValueError(f"{self._parameter} must be at least {1 / LARGEST:g}, got {each}")
+        return Y
+
+    def prepare_fit(self, Y: Outputs, sample_weight: Floats) -> None:
+        if is_auto(getattr(self, self._parameter)):
+            spreads = [median_and_spread(y, sample_weight)[1] for y in _columns(Y).T]
+            scales = [max(spread**self._power, 1 / LARGEST) for spread in spreads]
+            setattr(self, self._parameter, scales[0] if len(scales) == 1 else scales)
+
+    def initialize(self, Y: Outputs) -> None:
+        super().initialize(Y)
+        self.prepare_fit(Y, np.ones(len(Y)))  # for `decode`, which has no fit
+
+
+class Huber(_ScaledLoss):
+    """r^2 / 2 where |r| <= delta, and delta (|r| - delta / 2) beyond, for r = y_true - y_pred.
+
+    Args:
+        delta: A number, or one for each column. "auto" is the robust standard deviation of the
+            training outputs, which a model's `loss_.delta` then holds.
+    """
+
+    _parameter, _power = "delta", 1
+
+    def __init__(self, delta: Literal["auto"] | ArrayLike = "auto") -> None:
         self.delta = delta
 
     def of_residuals(self, residuals: Floats) -> Floats:
-        inner = np.minimum(abs(residuals), self.delta)
+        inner = np.minimum(abs(residuals), self._scale)
         return inner * (abs(residuals) - inner / 2)
 
     def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
-        return huber_minima(alpha, y, self.delta, n_threads)
+        return huber_minima(alpha, y, float(self._scale), n_threads)
 
 
-class Cauchy(NumberLoss):
-    """(c / 2) log(1 + r^2 / c) for r = y_true - y_pred. Residuals far past sqrt(c) count little."""
+class Cauchy(_ScaledLoss):
+    """(c / 2) log(1 + r^2 / c) for r = y_true - y_pred. Residuals far past sqrt(c) count little.
 
-    def __init__(self, c: float = 1.0) -> None:
+    Args:
+        c: A number, or one for each column. "auto" is the robust variance of the training
+            outputs, which a model's `loss_.c` then holds.
+    """
+
+    _parameter, _power = "c", 2
+
+    def __init__(self, c: Literal["auto"] | ArrayLike = "auto") -> None:
         self.c = c
 
     def of_residuals(self, residuals: Floats) -> Floats:
-        return self.c / 2 * np.log1p(residuals**2 / self.c)
+        return self._scale / 2 * np.log1p(residuals**2 / self._scale)
 
     def minima(self, alpha: Floats, y: Floats, n_threads: int) -> Floats:
         if len(y) == 1 or not len(alpha):
             return np.full(len(alpha), y[0])
-        centre, unit = y[len(y) // 2], np.sqrt(self.c)
+        centre, unit = y[len(y) // 2], np.sqrt(self._scale)
         y = (y - centre) / unit
         knots = y[np.unique(np.floor(y / KNOT_SPACING), return_index=True)[1]]
         knots = np.union1d(knots[:: 1 + len(knots) // MOST_KNOTS], y[-1])
@@ -221,7 +319,7 @@ def _cauchy_bounds(
     risks, wide_floors = np.zeros((len(alpha), len(knots))), np.zeros((len(alpha), len(wide)))
     for block in blocks(len(y), len(knots)):
         values, weights = y[block, None], alpha[:, block]
-        losses = Cauchy().of_residuals(values - knots)
+        losses = Cauchy(1.0).of_residuals(values - knots)
         risks += weights @ losses
         if len(wide):
             # Each term at its own best, which is tight far from the values.

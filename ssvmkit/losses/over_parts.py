@@ -1,5 +1,6 @@
 """A loss on the outputs of a structure. Its values and its decoder follow from its costs."""
 
+import copy
 import math
 from typing import Any
 
@@ -68,6 +69,10 @@ class LossOverParts(Loss):
     def check_predictions(self, Y: Any, name: str = "y") -> Outputs:
         shape = getattr(self, "shape_", None)
         return self._checked(Y, name, lambda y: own_parts(self.structure, y, shape))
+
+    def prepare_fit(self, Y: Outputs, sample_weight: Floats) -> None:
+        self.loss = copy.copy(self.loss)
+        self.loss.prepare_fit(Y, sample_weight)
 
     def initialize(self, Y: Outputs) -> None:
         if is_built_in(self.structure) and Y.dtype == object:

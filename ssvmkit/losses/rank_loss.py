@@ -1,15 +1,21 @@
 """Losses that add up over the pairs of items in the wrong order."""
 
-from typing import Any
+import copy
+from typing import Any, Literal
 
 import numpy as np
 
 from ssvmkit._ext.decoders.preferences import MAX_EXACT_ITEMS, order_by_pairs, order_by_ratings
 from ssvmkit._utils.rankings import Rankings, ratio, swapped_pairs
-from ssvmkit._utils.validation import Floats, Ints, check_flag, require_memory
+from ssvmkit._utils.validation import Floats, Ints, check_flag, is_auto, require_memory
 from ssvmkit.losses.orders import Mask, OrderLoss, check_same_items, net_wins, unranked_last
 from ssvmkit.structures.base import Shape, Structure
 from ssvmkit.structures.order import Order
+
+# Half of the training weight goes by pairs when a pair of items has this many raters on average.
+HALFWAY_RATERS = 500
+# The number of examples that are held out to see whether weighing by pairs does harm.
+TRIAL_EXAMPLES = 64
 
 
 class _PairLoss(OrderLoss):
@@ -21,21 +27,48 @@ class _PairLoss(OrderLoss):
 
     _signs_only: bool
 
-    def __init__(self, normalize: bool = True, weigh_by_pairs: bool = True) -> None:
+    def __init__(
+        self, normalize: bool = True, weigh_by_pairs: bool | Literal["auto"] = "auto"
+    ) -> None:
         self.normalize = normalize
         self.weigh_by_pairs = weigh_by_pairs
 
     def check_outputs(self, Y: Any, name: str = "y") -> Floats:
         check_flag("normalize", self.normalize)
-        check_flag("weigh_by_pairs", self.weigh_by_pairs)
+        if not (is_auto(self.weigh_by_pairs) or isinstance(self.weigh_by_pairs, bool | np.bool_)):
+            raise TypeError(
+                f"weigh_by_pairs must be 'auto', True or False, got {self.weigh_by_pairs!r}"
+            )
         return super().check_outputs(Y, name)
 
     def example_weights(self, Y: Floats, sample_weight: Floats) -> Floats:
-        if not (self.normalize and self.weigh_by_pairs and Y.shape[1] > MAX_EXACT_ITEMS):
+        n_items = Y.shape[1]
+        if not (self.normalize and self.weigh_by_pairs and n_items > MAX_EXACT_ITEMS):
             return sample_weight
-        counts = Y.shape[1] - np.isnan(Y).sum(axis=1)
+        counts = n_items - np.isnan(Y).sum(axis=1)
         n_pairs = np.maximum(counts * (counts - 1) / 2, 1)
-        return sample_weight * (n_pairs / n_pairs.mean())
+        by_pairs = sample_weight * (n_pairs / n_pairs.mean())
+        if not is_auto(self.weigh_by_pairs) or not np.ptp(n_pairs):
+            return by_pairs
+        # The share that goes by pairs vanishes as examples come, which keeps SELF consistent.
+        rows = np.flatnonzero(sample_weight)
+        raters = n_pairs[rows].sum() / (n_items * (n_items - 1) / 2)
+        share = HALFWAY_RATERS / (HALFWAY_RATERS + raters)
+        mixed = share * by_pairs + (1 - share) * sample_weight
+        return mixed if self._helps(Y[rows], mixed[rows], sample_weight[rows]) else sample_weight
+
+    def _helps(self, Y: Floats, weights: Floats, sample_weight: Floats) -> bool:
+        """Whether, with these weights, the others' consensus suits a held-out example better."""
+        loss = copy.copy(self)
+        loss.initialize(Y)
+        held = np.random.default_rng(0).permutation(len(Y))[:TRIAL_EXAMPLES]
+        others = np.arange(len(Y)) != held[:, None]
+        orders = [
+            loss.decode_weights(others * each, Y, items=~np.isnan(Y[held]))
+            for each in (weights, sample_weight)
+        ]
+        weighed, plain = (sample_weight[held] @ loss.paired(Y[held], each) for each in orders)
+        return bool(weighed < plain)
 
     def _totals(self, truth: Rankings) -> Floats:
         """Return each truth's sum of gamma."""
@@ -142,10 +175,11 @@ class RankLoss(_PairLoss):
     Args:
         normalize: Whether to divide by sum_ij max(0, r_i - r_j), so that the best order has
             loss 0, a random one 1/2 and the worst 1.
-        weigh_by_pairs: Whether, with `normalize` and over 16 items, training weighs each example
-            by its number of rated pairs. Otherwise a pair from someone with 20 ratings counts as
-            100 pairs from someone with 200, and the estimates are much noisier. False is the
-            paper's estimator, which stays consistent even if light raters have other tastes.
+        weigh_by_pairs: With `normalize`, a pair from someone with 20 ratings counts as 100 pairs
+            from someone with 200, which makes the estimates noisy. With over 16 items, "auto"
+            gives heavy raters more training weight while pairs have few raters, unless held-out
+            examples show that it does harm. False is the paper's estimator. True always weighs
+            an example by its rated pairs, and is not consistent if heavy raters have other tastes.
     """
 
     _signs_only = False

@@ -66,6 +66,15 @@ class PrecisionAtK(_PlaceLoss):
         check_same_items(Y_true, Y_pred)
         return precision_shortfalls(self._truth(Y_true), row_rankings(Y_pred), self.k)
 
+    def prepare_fit(self, Y: Floats, sample_weight: Floats) -> None:
+        relevant = self._truth(self.check_outputs(Y)).relevant
+        if relevant.all() or not relevant.any():
+            raise ValueError(
+                f"{'every' if relevant.any() else 'no'} grade is above threshold={self.threshold}, "
+                "so all orders are equally good: set threshold to the highest grade that is not "
+                "relevant, as in PrecisionAtK(k, threshold=3) for four stars or more"
+            )
+
     @property
     def prices(self) -> Prices:
         return Prices(missed=1 / check_integer("k", self.k), spurious=0.0)

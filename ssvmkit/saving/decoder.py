@@ -10,9 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from ssvmkit import losses
-from ssvmkit._utils.validation import count_examples, require_memory
+from ssvmkit._utils.labels import find_classes
+from ssvmkit._utils.validation import LARGEST, count_examples, require_memory
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.labels import LabelLoss
+from ssvmkit.losses.numbers import NumberLoss
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.over_parts import LossOverParts, bind_loss
 from ssvmkit.losses.subset_forms import SubsetLoss
@@ -46,6 +48,8 @@ def write_decoder(decoder: Decoder) -> Part:
     bound = decoder.loss
     loss = write_loss(bound.loss if isinstance(bound, LossOverParts) else bound)
     loss.update({name: getattr(bound, AXES[name]) for name in _axes_of(bound)})
+    if isinstance(bound, NumberLoss):
+        loss["bounds"] = bound.bounds_
     if isinstance(bound, LossOverParts):
         loss["structure"] = bound.structure
     return Part(
@@ -71,8 +75,15 @@ def read_decoder(fields: Fields, n_threads: int) -> Decoder:
         n_bytes = 16 * (Y.nnz if sparse.issparse(Y) else Y.size) * (len(codes) / n_outputs)
         require_memory(n_bytes, "Loading the training outputs", "use a machine with more")
         Y = Y[codes]
+    if isinstance(loss, losses.CostMatrix) and len(find_classes(Y)) < len(axes["classes"]):
+        # Version 1 numbered the rows of a matrix that had no labels, and more rows than y had.
+        loss.labels = axes["classes"] if loss._given_labels() is None else loss.labels
     loss.initialize(Y)
     _adopt_axes(loss, axes, Y, about_loss)
+    if isinstance(loss, NumberLoss) and about_loss.has("bounds"):
+        loss.bounds_ = about_loss.floats("bounds", loss.bounds_.shape, low=-LARGEST)
+        is_ordered = (loss.low_ <= loss.high_).all() and (loss.high_ <= LARGEST).all()
+        about_loss.require(is_ordered, "bounds", "be a range of outputs")
     if not isinstance(loss, LossOverParts):  # Some parameters are checked only on use.
         loss.paired(Y[:1], loss.check_predictions(Y[:1]))
 

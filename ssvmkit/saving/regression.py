@@ -26,11 +26,12 @@ def write_regression(ridge: DualRidge | PrimalRidge) -> Part:
         system=None if ridge.solver is None else _write_solver(ridge.solver),
     )
     if isinstance(ridge, DualRidge):
-        return Part(part, basis=_write_basis(ridge.basis))
+        return Part(part, basis=_write_basis(ridge.basis), centre=_given_centre(ridge.basis))
     features = ridge.features
     return Part(
         part,
         basis=None if features.basis is None else _write_basis(features.basis),
+        centre=ridge.centre if features.basis is None else _given_centre(features.basis),
         whitening=features.after if features.before is None else features.before,
         whiten_first=features.before is not None,
         inputs=None if ridge.training is None else ridge.training[0],
@@ -39,6 +40,10 @@ def write_regression(ridge: DualRidge | PrimalRidge) -> Part:
 
 def _write_basis(basis: Basis) -> Part:
     return Part(rows=basis.rows, inputs=basis.inputs)
+
+
+def _given_centre(basis: Basis) -> Floats | None:
+    return basis.centre if basis.kernel.function == "linear" else None
 
 
 def _write_solver(solver: Factorization) -> Part:
@@ -98,6 +103,7 @@ class RegressionReader:
             PrimalRidge,
             features=_assemble(Features, basis=basis, before=before, after=after, width=width),
             training=training,
+            centre=self._centre() if basis is None else None,
             width=width,
             coef=self._coefficients(width),
             solver=self._solver(rank),
@@ -109,6 +115,12 @@ class RegressionReader:
             raise ValueError(f"{len(rows)} examples have {len(self.decoder.codes)} outputs")
         return rows, self.sample_weight[rows]
 
+    def _centre(self) -> Floats | None:
+        if not self.fields.has("centre"):
+            return None
+        self.fields.require(self.kernel.function == "linear", "centre", "be null for this kernel")
+        return self.fields.floats("centre", (self.n_features,))
+
     def _coefficients(self, n_rows: int) -> Floats:
         return self.fields.floats("coefficients", (n_rows, self.decoder.n_targets))
 
@@ -117,7 +129,7 @@ class RegressionReader:
         rows = fields.indices("rows", (None,), self.n_features if precomputed else 2**62)
         fields.require(len(rows), "rows", "not be empty")
         inputs = None if precomputed else fields.table("inputs", (len(rows), self.n_features))
-        basis = Basis(self.kernel, self.gamma, inputs, np.arange(len(rows)))
+        basis = Basis(self.kernel, self.gamma, inputs, np.arange(len(rows)), self._centre())
         basis.rows = rows
         return basis
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ssvmkit._utils.kernels import Kernel
+from ssvmkit._utils.scaling import Scaling
 from ssvmkit._utils.threads import blas_threads, thread_count
 from ssvmkit._utils.validation import object_array
 from ssvmkit.losses.over_parts import LossOverParts
@@ -13,7 +14,14 @@ from ssvmkit.saving.fields import Fields, construct
 from ssvmkit.saving.regression import RegressionReader, write_regression
 from ssvmkit.saving.values import Part
 
-TUNING = ("param_gamma", "param_lam", "mean_loss", "mean_test_score", "n_scored")
+TUNING = (
+    "param_gamma",
+    "param_lam",
+    "mean_loss",
+    "mean_test_score",
+    "n_scored",
+    "regression_error",
+)
 
 
 def write_self(model: Any) -> Part:
@@ -26,9 +34,10 @@ def write_self(model: Any) -> Part:
             kernel_params=model.kernel_.params,
             gamma=model.gamma_,
             lam=model.lam_,
-            tuning=Part({name: results[name] for name in TUNING}) if results else None,
+            tuning=Part(results) if results else None,
             n_features=getattr(model, "n_features_in_", None),
             feature_names=list(getattr(model, "feature_names_in_", [])) or None,
+            scaling=None if model.scaling_ is None else Part(model.scaling_._asdict()),
             sample_weights=model.sample_weight_,
             decoder=write_decoder(model.decoder_),
             regression=write_regression(model.ridge_),
@@ -45,11 +54,14 @@ def read_self(kind: type, fields: Fields) -> Any:
     if kernel.params:
         kernel.evaluate(np.ones((1, 1)), np.ones((1, 1)), model.gamma_)  # checks them
     model.lam_ = fitted.positive("lam")
-    model.cv_results_ = fitted.part("tuning").columns(TUNING) if fitted.has("tuning") else {}
+    model.cv_results_ = _read_tuning(fitted.part("tuning")) if fitted.has("tuning") else {}
     model.n_features_in_ = n_features = fitted.integer("n_features", high=2**62)
     if fitted.has("feature_names"):
         model.feature_names_in_ = names = object_array(fitted.strings("feature_names"))
         fitted.require(len(names) == n_features, "feature_names", f"be {n_features} names")
+    model.scaling_ = (
+        _read_scaling(fitted.part("scaling"), n_features) if fitted.has("scaling") else None
+    )
     model.sample_weight_ = weights = fitted.floats("sample_weights", (None,), low=0)
     with blas_threads(1):
         model.decoder_ = decoder = read_decoder(fitted.part("decoder"), thread_count(model.n_jobs))
@@ -59,3 +71,16 @@ def read_self(kind: type, fields: Fields) -> Any:
         fitted.part("regression"), kernel, model.gamma_, model.lam_, n_features, weights, decoder
     ).read()
     return model
+
+
+def _read_tuning(fields: Fields) -> dict[str, Any]:
+    """A model that was first saved in version 1 has no regression errors."""
+    return fields.columns(TUNING if "regression_error" in fields else TUNING[:-1])
+
+
+def _read_scaling(fields: Fields, n_features: int) -> Scaling:
+    centre, factor = (fields.floats(name, (n_features,)) for name in ("centre", "factor"))
+    low, high = (fields.array(name, (n_features,)) for name in ("low", "high"))
+    are_limits = low.dtype == high.dtype == np.float64 and (low <= high).all()
+    fields.require(are_limits, "low", "be floats, and not above `high`")
+    return Scaling(centre, factor, low, high)

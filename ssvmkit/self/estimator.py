@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,7 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from ssvmkit._utils.kernels import Kernel, blocks, dense, threads_for
-from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.scaling import Scaling, check_scale_option
+from ssvmkit._utils.threads import blas_threads, thread_count
 from ssvmkit._utils.validation import (
     Floats,
     Seed,
@@ -21,17 +22,20 @@ from ssvmkit._utils.validation import (
     check_same_count,
     check_sample_weight,
     count_examples,
+    is_auto,
     require_memory,
 )
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.outputs import Outputs, concatenate
 from ssvmkit.losses.over_parts import bind_loss
+from ssvmkit.self.diagnosis import warn_if_useless
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import check_grid
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import PrimalRidge
 from ssvmkit.self.ridge_fit import RidgeFit
+from ssvmkit.self.tuning import Tuning
 from ssvmkit.structures.base import Structure
 
 
@@ -50,14 +54,19 @@ class SELF(BaseEstimator):
         kernel: A name that `sklearn.metrics.pairwise_kernels` knows, "precomputed", or a function
             of two inputs, which may then be any objects.
         gamma: The kernel's parameter, if it has one: a number, a sequence to choose from, or
-            "auto". The choice is made by leave-one-out on the decoded loss.
+            "auto". The choice is made by leave-one-out. It applies to the scaled columns.
         lam: The regularisation, given or chosen in the same way.
+        scale: "auto" evens out columns whose sizes differ widely, and leaves alone those that share
+            their units. False takes X as it is, as the cosine, chi-squared, precomputed and
+            callable kernels always do.
         fit_intercept: Decode `alpha + (1 - sum(alpha)) s / sum(s)`, so that an input far from all
-            the others gets the best constant output. False is the paper's method.
+            the others gets the best constant output. A linear kernel's features are centred too.
+            False is the paper's method.
         candidates: Predict only these outputs.
-        n_components: Use Nystroem's approximation, with this many random landmarks.
+        n_components: Use Nystroem's approximation, with this many random landmarks. None is
+            exact. "auto" is exact up to 8,000 examples, and then as quick as accuracy allows.
         kernel_params: More arguments for the kernel, such as `{"degree": 2}`.
-        max_tuning_samples: With more examples than this, choose gamma and lam on a random sample.
+        max_tuning_samples: With more examples than this, choose gamma and lam on samples.
             None uses them all.
         n_jobs: The number of threads; None is all the cores.
         random_state: Seeds the landmarks and the tuning sample.
@@ -66,9 +75,11 @@ class SELF(BaseEstimator):
     Attributes:
         gamma_: The gamma in use, or None for a kernel without one.
         lam_: The lam in use.
+        scaling_: What is done to each column (`centre`, `factor`, `low`, `high`), or None.
         cv_results_: A dict of arrays with an entry per setting tried: "param_gamma", "param_lam",
-            the leave-one-out "mean_loss", "mean_test_score" (minus that) and "n_scored". It is
-            empty if there was nothing to choose.
+            the leave-one-out "regression_error", "mean_loss" (infinite for a setting that
+            dropped out), "mean_test_score" (minus that) and "n_scored". It is empty if there was
+            nothing to choose.
         loss_: The fitted copy of the loss.
         classes_: The labels, for a loss on labels.
     """
@@ -76,6 +87,7 @@ class SELF(BaseEstimator):
     gamma_: float | None
     lam_: float
     cv_results_: dict[str, Any]
+    scaling_: Scaling | None
     kernel_: Kernel
     ridge_: DualRidge | PrimalRidge
     decoder_: Decoder
@@ -89,9 +101,10 @@ class SELF(BaseEstimator):
         kernel: Any = "rbf",
         gamma: Any = "auto",
         lam: Any = "auto",
+        scale: Literal["auto", False] = "auto",
         fit_intercept: bool = True,
         candidates: Any = None,
-        n_components: int | None = None,
+        n_components: int | Literal["auto"] | None = "auto",
         kernel_params: dict[str, Any] | None = None,
         max_tuning_samples: int | None = 1500,
         n_jobs: int | None = None,
@@ -103,6 +116,7 @@ class SELF(BaseEstimator):
         self.kernel = kernel
         self.gamma = gamma
         self.lam = lam
+        self.scale = scale
         self.fit_intercept = fit_intercept
         self.candidates = candidates
         self.n_components = n_components
@@ -112,9 +126,17 @@ class SELF(BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose gamma and lam if they are not given, and fit the regression."""
-        return self._fit(lambda model: RidgeFit(model, X, y, sample_weight))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose gamma and lam if they are not given, and fit the regression.
+
+        Args:
+            X: The inputs.
+            y: The outputs.
+            sample_weight: Each example's weight, in any units.
+            groups: A label for each example. Tuning leaves those with the same label out together,
+                as it must for several rows from one patient. By default it does so for copies.
+        """
+        return self._fit(lambda model: RidgeFit(model, X, y, sample_weight, groups))
 
     def _fit(self, prepare: Callable[["SELF"], RidgeFit]) -> Self:
         gammas: list[Any] | None = check_grid("gamma", self.gamma)
@@ -126,21 +148,25 @@ class SELF(BaseEstimator):
         model.__dict__.pop("n_features_in_", None)
         training = prepare(model)
         gammas = gammas if training.kernel.has_gamma else [None]
+        selection = None
         if gammas and lams and len(gammas) == len(lams) == 1:
             model.gamma_, model.lam_, model.cv_results_ = gammas[0], lams[0], {}
         else:
-            selection = training.tune(gammas, lams, self.max_tuning_samples)
+            selection = Tuning(training, gammas, lams, self.max_tuning_samples).run()
             model.gamma_, model.lam_ = selection.best.gamma, selection.best.lam
             model.cv_results_ = selection.results()
         model.ridge_ = training.solve(model.gamma_, model.lam_)
         model.kernel_, model.decoder_ = training.kernel, training.decoder
-        model.sample_weight_ = training.all_weights
+        model.sample_weight_, model.scaling_ = training.all_weights, training.scaling
+        with blas_threads(1):
+            warn_if_useless(model, training, selection)
         self.__dict__ = model.__dict__
         return self
 
     def _check_options(self) -> None:
         check_flag("fit_intercept", self.fit_intercept)
-        if self.n_components is not None:
+        check_scale_option(self.scale)
+        if not (self.n_components is None or is_auto(self.n_components)):
             check_integer("n_components", self.n_components)
         if self.max_tuning_samples is not None:
             check_integer("max_tuning_samples", self.max_tuning_samples, low=2)
@@ -191,6 +217,13 @@ class SELF(BaseEstimator):
             scores = np.vstack([loss.class_scores(part) for _, part in self._estimates(X)])
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
+    @available_if(lambda self: hasattr(self._bound_loss, "probabilities"))
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the estimated probability of each of `classes_`, for a loss on labels."""
+        X, loss = self._check_inputs(X), self.loss_
+        with self._blas(X):
+            return np.vstack([loss.probabilities(part) for _, part in self._estimates(X)])
+
     def predict_risk(self, X: Any, y: Any) -> Floats:
         """Return the estimated loss of predicting y[r] for X[r]: sum_i alpha_i loss(y_i, y[r])."""
         X, Y = self._check_inputs(X), self.loss_.check_predictions(y)
@@ -228,7 +261,8 @@ class SELF(BaseEstimator):
     def _check_inputs(self, X: Any) -> Any:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This SELF is not fitted yet: call fit first")
-        return check_inputs(self, self.kernel_, X, fitting=False)
+        X = check_inputs(self, self.kernel_, X, fitting=False)
+        return X if self.scaling_ is None else self.scaling_.transform(X)
 
     def _blas(self, X: Any) -> AbstractContextManager[None]:
         per_row = self.ridge_.width * (self.decoder_.width + getattr(self, "n_features_in_", 0))

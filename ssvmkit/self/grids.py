@@ -5,20 +5,23 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances
-from sklearn.utils.extmath import row_norms
 
-from ssvmkit._utils.kernels import Kernel
-from ssvmkit._utils.sparse import short_indices
-from ssvmkit._utils.validation import Floats, Ints, check_positive, is_auto
+from ssvmkit._utils.kernels import OF_PRODUCTS, PROBE_ROWS, Kernel
+from ssvmkit._utils.validation import Floats, check_positive, is_auto
+from ssvmkit.self.leave_one_out import Spectrum
 
-PROBE_ROWS = 100
 NEIGHBOUR = 5
 COARSE_GAMMAS = 6
 FINEST_RATIO = 2.1
 EXTENSIONS = 3
+NEARLY_LINEAR = 16
 # Ridges as powers of ten of the largest eigenvalue. The upper ones matter most on noisy data.
 RIDGE_EXPONENTS = np.r_[1, 0:-6:-0.5, -6:-12:-1]
+# The ridges that a climb moves along, for a kernel whose diagonal is 1.
+LADDER_RIDGES = (10 ** np.arange(-9, 3.1, 0.5)).tolist()
+# A climb ends when no step lowers the error by this share, or after this many steps.
+LEAST_GAIN = 2e-4
+MOST_STEPS = 12
 
 
 def check_grid(name: str, value: Any) -> list[float] | None:
@@ -32,61 +35,66 @@ def check_grid(name: str, value: Any) -> list[float] | None:
     return list(dict.fromkeys(check_positive(name, each) for each in value))
 
 
-def gamma_range(kernel: Kernel, X: Any, rows: Ints) -> tuple[float, float]:
-    """Return gammas from one that spans all the data to one that spans a few neighbours."""
-    points = X[rows].astype(np.float64)
-    if kernel.function in ("poly", "polynomial", "sigmoid"):
-        size = float(row_norms(points, squared=True).mean()) or 1
-        return 0.25 / size, 4 / size
-    distances = _distances(kernel, points[:PROBE_ROWS], points)
-    if not np.isfinite(distances).all():
-        raise ValueError("distances between the inputs overflow: scale the data")
-    # Repeated inputs say nothing about the scale.
-    distances[distances <= 0] = np.inf
-    if not np.isfinite(distances).any():
-        return 1.0, 1.0
-    typical = float(np.median(distances[np.isfinite(distances)]))
-    nearest = np.sort(distances, axis=1)[:, min(NEIGHBOUR, len(rows) // 10)]
-    return 0.25 / typical, max(4 / typical, 1 / float(np.median(nearest)))
+def gamma_range(kernel: Kernel, patches: list[Any]) -> tuple[float, float]:
+    """Return gammas from one that spans a patch of inputs to one that spans a few neighbours."""
+    typical = min(map(kernel.typical_gamma, patches))
+    if kernel.function in OF_PRODUCTS:
+        return typical / 4, 4 * typical
+    nearest = []
+    for points in patches:
+        distances = kernel.distances(points[:: 1 + points.shape[0] // PROBE_ROWS], points)
+        distances[distances <= 0] = np.inf
+        rank = min(NEIGHBOUR, points.shape[0] // 10)
+        nearest.append(np.partition(distances, rank)[:, rank])
+    return typical / 4, max(4 * typical, 1 / float(np.median(np.concatenate(nearest))))
 
 
-def _distances(kernel: Kernel, probes: Any, points: Any) -> Floats:
-    """Return the d of a kernel exp(-gamma d)."""
-    if kernel.function == "chi2":
-        return -Kernel("additive_chi2").evaluate(probes, points, None)
-    if kernel.function == "laplacian":
-        return manhattan_distances(short_indices(probes), short_indices(points))
-    if isinstance(points, np.ndarray):
-        centre = np.median(probes, axis=0)
-        probes, points = probes - centre, points - centre
-    distances = euclidean_distances(probes, points, squared=True)
-    distances[distances < 1e-12 * np.median(distances)] = 0
-    return distances
-
-
-def search_gammas(low: float, high: float, best: Callable[[], float]) -> Iterator[float]:
-    """Yield a coarse grid, go on past an end while it is the `best` so far, then close in."""
+def coarse_gammas(low: float, high: float) -> list[float]:
+    """Return a grid over this range, after a gamma at which the kernel is nearly linear."""
     count = min(COARSE_GAMMAS, 1 + int(np.ceil(np.log(high / low) / np.log(4.01))))
-    grid = np.geomspace(low, high, count).tolist()
-    # From the middle outwards: a good early setting cuts the others short.
-    yield from sorted(grid, key=lambda gamma: abs(grid.index(gamma) - count // 2))
-    if count == 1:
-        return
-    ratio = grid[1] / grid[0]
+    return [low / NEARLY_LINEAR, *np.geomspace(low, high, count).tolist()]
+
+
+def finer_gammas(tried: list[float], best: Callable[[], float]) -> Iterator[float]:
+    """Go on past the narrow end of a grid while it is the `best` so far, then close in."""
+    tried = sorted(tried)
     for _ in range(EXTENSIONS):
-        if best() in (min(grid), max(grid)):
-            grid.append(best() * ratio if best() == max(grid) else best() / ratio)
-            yield grid[-1]
-    while ratio > FINEST_RATIO:
-        ratio, centre = ratio**0.5, best()
-        yield from (centre / ratio, centre * ratio)
+        if best() == tried[-1]:
+            tried.append(4 * tried[-1])
+            yield tried[-1]
+    while True:
+        place = tried.index(centre := best())
+        neighbours = tried[max(place - 1, 0) : place + 2]
+        apart = [each for each in neighbours if max(each / centre, centre / each) > FINEST_RATIO]
+        if not apart:
+            return
+        between = [centre * (each / centre) ** 0.5 for each in apart]
+        tried = sorted(tried + between)
+        yield from between
 
 
-def ridge_grid(eigenvalues: Floats, share: float) -> Floats:
+def climb(error: Callable[[int, int], float], here: tuple[int, int]) -> None:
+    """Step through a grid of gammas by ridges while the error falls. What worked is tried first."""
+    # The last move follows the usual valley, in which a wider kernel needs a smaller ridge.
+    moves = [(1, 0), (0, -1), (0, 1), (-1, 0), (-1, -1)]
+    for _ in range(MOST_STEPS):
+        for move in moves:
+            there = here[0] + move[0], here[1] + move[1]
+            if error(*there) < (1 - LEAST_GAIN) * error(*here):
+                here, moves = there, [move, *(other for other in moves if other != move)]
+                break
+        else:
+            return
+
+
+def ridge_grid(spectrum: Spectrum, share: float) -> Floats:
     """Return ridges from one that flattens the fit to one that no longer changes it.
 
-    `share` is the part of the data that gave the eigenvalues: the whole has larger ones, beside
+    `share` is the part of the data that gave the spectrum: the whole has larger eigenvalues, beside
     which the smallest ridges would be lost in rounding.
     """
-    ridges = (abs(eigenvalues).max() or 1.0) * 10.0**RIDGE_EXPONENTS
-    return ridges[ridges >= max(abs(eigenvalues).min() / 100, ridges[-1] / share)]
+    sizes = abs(spectrum.values)
+    ridges = (sizes.max(initial=0) or 1.0) * 10.0**RIDGE_EXPONENTS
+    # A few features may fit exactly, and then even a slight shrinkage shows.
+    least = sizes.min(initial=ridges[0]) / 100 * spectrum.complete
+    return ridges[ridges >= max(least, ridges[-1] / share)]

@@ -1,4 +1,4 @@
-"""Checks on the inputs X, whose form depends on the kernel."""
+"""The checks and the scaling of the inputs X, both of which depend on the kernel."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
-from ssvmkit._utils.kernels import Kernel, blocks, dense
+from ssvmkit._utils.kernels import OF_PRODUCTS, Kernel, blocks, dense
+from ssvmkit._utils.scaling import Centring, Scaling, fit_scaling
 from ssvmkit._utils.validation import (
+    Floats,
     as_examples,
     as_table,
     check_scale,
@@ -48,6 +50,24 @@ def check_inputs(estimator: Any, kernel: Kernel, X: Any, fitting: bool) -> Any:
         some = (X.data if sparse.issparse(X) else X).flat[:64].astype(np.float64)
         check_scale(X, np.einsum("i,i", some, some))
     return X
+
+
+def choose_scaling(
+    kernel: Kernel, X: Any, weights: Floats, scale: bool, intercept: bool
+) -> Scaling | None:
+    """Return what to do to the columns, or None to leave them as they are."""
+    # The others are for directions, histograms or objects, and have no columns to even out.
+    if kernel.function not in ("rbf", "laplacian", "linear", *OF_PRODUCTS):
+        return None
+    centring: Centring = "if far"
+    if kernel.function == "linear" and not intercept:
+        centring = "never"
+    elif not scale and (
+        kernel.function == "linear" or (kernel.function == "rbf" and sparse.issparse(X))
+    ):
+        centring = "always"  # These ignore the origin, so this only spares them rounding errors.
+    scaling = fit_scaling(X, weights, centring, scale)
+    return None if scaling.is_identity else scaling
 
 
 def _is_plain(X: Any) -> bool:

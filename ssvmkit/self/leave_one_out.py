@@ -1,9 +1,10 @@
-"""Leave-one-out estimates for every ridge, from one eigendecomposition.
+"""Leave-one-out estimates, without refitting.
 
-With the hat matrix H = K (K + ridge diag(1 / s))^-1, the model fitted without example i gives
-its input the weights H[i, j] / (1 - H[i, i]) on the other examples j.
+With the hat matrix H = K (K + ridge diag(1 / s))^-1 and M = I - H, the model fitted without a group
+g of examples misses their targets t by M[g, g]^-1 (M t)[g]. A group is usually one example.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,8 @@ from scipy.linalg import lapack
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ssvmkit._utils.kernels import dense
-from ssvmkit._utils.validation import Floats
+from ssvmkit._utils.validation import Floats, Ints
+from ssvmkit.self.samples import Sample
 
 RANK_TOLERANCE = 1e-14
 ROUNDING = 1e-13
@@ -20,11 +22,11 @@ ROUNDING = 1e-13
 
 @dataclass
 class Spectrum:
-    """The eigenvalues of D K D, for D = diag(sqrt(s)), and vectors that give its hat matrix.
+    """The eigenvalues of D K D, for D = diag(sqrt(s)), and vectors V that give its hat matrix.
 
-    If `complete`, the vectors are all the eigenvectors U, and I - H = U diag(ridge / (values +
-    ridge)) U', which stays accurate as H nears I. Otherwise they are features F along their
-    principal axes, and H = F diag(1 / (values + ridge)) F'.
+    If `complete`, V holds the eigenvectors, and M = V diag(ridge / (values + ridge)) V', which
+    stays accurate as H nears I. Otherwise V holds features along their principal axes, and
+    H = V diag(1 / (values + ridge)) V'. Any column of V past the values is fitted with no penalty.
     """
 
     values: Floats
@@ -38,55 +40,123 @@ class Spectrum:
             factor, pivots, rank, _ = lapack.dpstrf(gram.T, tol=RANK_TOLERANCE)
             if rank < 0.7 * len(gram):
                 return cls.of_features(np.triu(factor[:rank]).T[np.argsort(pivots)], weights)
-        if (weights != 1).any():
-            gram *= np.outer(np.sqrt(weights), np.sqrt(weights))
-        values, vectors = np.linalg.eigh(gram)
+        values, vectors = np.linalg.eigh(_weighted(gram, weights))
         return cls(values, vectors, complete=True)
 
     @classmethod
-    def of_features(cls, features: Any, weights: Floats) -> "Spectrum":
-        features = dense(features) * np.sqrt(weights)[:, None]
+    def of_centred_kernel(cls, gram: Floats, weights: Floats) -> "Spectrum":
+        """Decompose a full, positive kernel matrix, for a fit whose intercept has no penalty."""
+        shares = weights / weights.sum()
+        gram -= shares @ gram
+        gram -= (gram @ shares)[:, None]
+        # The constant is now an eigenvector, which M lacks. Make it the lowest, and drop it.
+        gram -= shares @ gram.diagonal() or 1
+        values, vectors = np.linalg.eigh(_weighted(gram, weights))
+        return cls(values[1:].clip(min=0), vectors[:, 1:], complete=True)
+
+    @classmethod
+    def of_one_ridge(cls, gram: Floats, weights: Floats, ridge: float) -> "Spectrum":
+        """Return a stand-in that gives M for this ridge alone, in an eighth of the time."""
+        matrix = _weighted(gram, weights)
+        matrix[np.diag_indices(len(matrix))] += ridge
+        # LAPACK sees the transpose, and so the upper triangle.
+        factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
+        inverse = lapack.dtrtri(factor, overwrite_c=True)[0]
+        inverse *= np.nan if failed else np.sqrt(ridge)
+        return cls(np.zeros(len(matrix)), inverse, complete=True)
+
+    @classmethod
+    def of_features(cls, features: Any, weights: Floats, centred: bool = False) -> "Spectrum":
+        features, shares = dense(features), weights / weights.sum()
+        features = (features - shares @ features if centred else features) * np.sqrt(weights)[
+            :, None
+        ]
         products = features.T @ features
         if not np.isfinite(products).all():
             raise ValueError("products of the features overflow: scale the data")
         values, axes = np.linalg.eigh(products)
-        return cls(values.clip(min=0), features @ axes, complete=False)
+        vectors = (
+            np.column_stack([features @ axes, np.sqrt(shares)]) if centred else features @ axes
+        )
+        return cls(values.clip(min=0), vectors, complete=False)
+
+    def gains(self, ridge: float) -> Floats:
+        """Return the g for which M is V diag(g) V', plus I if the spectrum is not complete."""
+        gains = np.full(self.vectors.shape[1], -1.0)
+        gains[: len(self.values)] = (ridge if self.complete else -1) / (self.values + ridge)
+        return gains
+
+
+def _weighted(gram: Floats, weights: Floats) -> Floats:
+    if (weights != 1).any():
+        gram *= np.sqrt(weights)
+        gram *= np.sqrt(weights)[:, None]
+    return gram
 
 
 class LeaveOneOut:
-    """What each example's estimate would be, had it been left out of the fit."""
+    """What the estimates of one patch's examples would be, had their groups been left out."""
 
-    def __init__(self, spectrum: Spectrum, targets: Any, weights: Floats, intercept: bool) -> None:
-        self.spectrum, self.targets, self.weights = spectrum, targets, weights
-        self.intercept = intercept
-        self.target_sums = weights @ targets
-        scaled = spectrum.vectors * np.sqrt(weights)[:, None]
-        self.projected_targets = safe_sparse_dot(scaled.T, targets, dense_output=True)
-        self.projected_ones = scaled.sum(axis=0)
+    def __init__(
+        self, spectrum: Spectrum, sample: Sample, patch: slice, targets: Any, intercept: bool
+    ) -> None:
+        self.spectrum, self.sample, self.patch = spectrum, sample, patch
+        self.targets, self.intercept = targets, intercept
+        self.target_sums = sample.weights @ targets
+        root = np.sqrt(sample.weights[patch])
+        # The last column is for a target of 1, whose estimate is the sum of the weights alpha.
+        self.projected = np.column_stack(
+            [
+                safe_sparse_dot(spectrum.vectors.T, targets[patch] * root[:, None]),
+                root @ spectrum.vectors,
+            ]
+        )
 
-    def estimates(self, rows: slice, ridge: float) -> tuple[Floats, Floats]:
-        """Return the estimates for these examples, and their squared errors as regressions."""
-        spectrum, weights = self.spectrum, self.weights[rows]
-        vectors, own = spectrum.vectors[rows], dense(self.targets[rows])
-        # Off its diagonal, vectors diag(gains) vectors' is the hat matrix.
-        gains = (-ridge if spectrum.complete else 1) / (spectrum.values + ridge)
-        scaled = vectors * gains
-        diagonal = np.einsum("ij,ij->i", scaled, vectors)
-        slack = (not spectrum.complete) - diagonal
-        scale, own_share = 1 / (np.sqrt(weights) * slack), diagonal / slack
+    def estimates(self, rows: slice, ridges: list[float]) -> Iterator[Floats]:
+        """Yield the estimates of these rows of the sample, whole groups, at each ridge."""
+        spectrum, weights = self.spectrum, self.sample.weights[rows, None]
+        vectors = spectrum.vectors[rows.start - self.patch.start : rows.stop - self.patch.start]
+        own, root = dense(self.targets[rows]), np.sqrt(weights)
+        starts = group_starts(self.sample.groups[rows])
+        sizes = np.diff(starts, append=len(own))
+        # Groups of one size are solved in one call. For a single example that is a division.
+        groups = [
+            starts[sizes == size, None] + np.arange(size) for size in set(sizes.tolist()) - {1}
+        ]
+        is_alone, squares = (sizes == 1).repeat(sizes), vectors**2
+        left_out, weight_left_out = weights * own, weights
+        if groups:
+            left_out = np.add.reduceat(left_out, starts).repeat(sizes, axis=0)
+            weight_left_out = np.add.reduceat(weights, starts).repeat(sizes, axis=0)
+        others = (self.target_sums - left_out) / (self.sample.weights.sum() - weight_left_out)
+        identity = float(not spectrum.complete)
+        scaled = root * np.column_stack([own, np.ones(len(own))]) if identity else None
 
-        estimates = scaled @ self.projected_targets
-        estimates *= scale[:, None]
-        estimates -= own_share[:, None] * own
-        if self.intercept:
-            rest = 1 - (scaled @ self.projected_ones * scale - own_share)
-        else:
-            # A point out of every other's reach is left with rounding errors, which would give
-            # its own output away. Like `predict`, fall back on the best constant.
-            rest = abs(estimates).max(axis=1) <= ROUNDING * abs(own_share) * abs(own).max(axis=1)
-        if rest.any():
-            others = self.target_sums - weights[:, None] * own
-            others *= (rest / (self.weights.sum() - weights))[:, None]
-            estimates += others
-        residuals = estimates - own
-        return estimates, np.einsum("ij,ij->i", residuals, residuals)
+        for ridge in ridges:
+            gains = spectrum.gains(ridge)
+            misses = vectors @ (gains[:, None] * self.projected)
+            if scaled is not None:
+                misses += scaled
+            for members in groups:
+                blocks = vectors[members] * gains @ vectors[members].transpose(0, 2, 1)
+                blocks += identity * np.eye(members.shape[1])
+                misses[members] = _solve(blocks, misses[members])
+            misses /= root * np.where(is_alone, identity + squares @ gains, 1)[:, None]
+            estimates, rest = own - misses[:, :-1], misses[:, -1]
+            if not self.intercept:
+                # A point out of every other's reach is left with rounding errors, which would give
+                # its own output away. Like `predict`, fall back on the best constant.
+                rest = abs(estimates).max(axis=1) <= ROUNDING * abs(own).max(axis=1)
+            estimates += rest[:, None] * others
+            yield estimates
+
+
+def _solve(matrices: Floats, columns: Floats) -> Any:
+    try:
+        return np.linalg.solve(matrices, columns)
+    except np.linalg.LinAlgError:
+        return np.nan
+
+
+def group_starts(groups: Ints) -> Ints:
+    return np.flatnonzero(np.diff(groups, prepend=-1))

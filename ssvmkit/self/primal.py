@@ -113,6 +113,7 @@ class PrimalRidge:
 
     Attributes:
         training: The inputs, their rows in use and the sample weights, which only `alpha` needs.
+        centre: If the features are `centred`, the mean that is taken off them; or else None.
     """
 
     def __init__(
@@ -121,6 +122,7 @@ class PrimalRidge:
         sums: NormalEquations,
         lam: float,
         intercept: bool,
+        centred: bool,
         training: tuple[Any, Ints, Floats] | None = None,
     ) -> None:
         if not (np.isfinite(sums.products).all() and np.isfinite(sums.moments).all()):
@@ -128,9 +130,12 @@ class PrimalRidge:
         self.features, self.intercept, self.training = features, intercept, training
         self.width = features.width
         self.mean = sums.target_sums / sums.total_weight
-        after = features.after
+        after, products, self.centre = features.after, sums.products, None
+        if centred and features.basis is None:  # a basis does its own centring
+            self.centre = sums.feature_sums / sums.total_weight
+            products = products - np.outer(sums.feature_sums, self.centre)
         self.solver = Factorization(
-            sums.products.copy if after is None else lambda: after.T @ sums.products @ after,
+            products.copy if after is None else lambda: after.T @ products @ after,
             lam * sums.total_weight,
         )
         self.coef = self._solve(sums.moments - intercept * np.outer(sums.feature_sums, self.mean))
@@ -142,16 +147,18 @@ class PrimalRidge:
             return after @ self.solver(after.T @ columns)
         return self.solver(columns) if before is None else before @ self.solver(columns)
 
+    def _times(self, X: Any, coef: Floats) -> Floats:
+        product = self.features.unwhitened(X) @ coef
+        return product if self.centre is None else product - self.centre @ coef
+
     def estimate(self, X: Any) -> Floats:
-        return self.features.unwhitened(X) @ self.coef + self.intercept * self.mean
+        return self._times(X, self.coef) + self.intercept * self.mean
 
     def alpha(self, X: Any) -> Floats:
         if self.training is None:
             raise ValueError("weights need the training inputs, which this model does not hold")
         inputs, rows, weights = self.training
-        coef = self._solve(dense(self.features(X)).T)
-        parts = [
-            self.features.unwhitened(inputs[rows[block]]) @ coef
-            for block in blocks(len(rows), self.width)
-        ]
+        features = dense(self.features(X))
+        coef = self._solve((features if self.centre is None else features - self.centre).T)
+        parts = [self._times(inputs[rows[block]], coef) for block in blocks(len(rows), self.width)]
         return np.vstack(parts).T * weights

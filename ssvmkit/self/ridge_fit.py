@@ -1,5 +1,8 @@
-"""One fit: which form of ridge regression to use, tuning it on a sample, and solving it."""
+"""One fit: its checked data, which form of ridge regression to use, and solving it."""
 
+import copy
+import functools
+import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -7,37 +10,43 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ssvmkit._utils.kernels import Basis, Kernel, threads_for
-from ssvmkit._utils.threads import blas_threads, map_ahead, thread_count
+from ssvmkit._utils.kernels import OF_DISTANCES, Basis, Kernel, dense, take, threads_for
+from ssvmkit._utils.labels import as_labels, encode_labels, find_classes
+from ssvmkit._utils.memory import free_memory
+from ssvmkit._utils.scaling import check_scale_option
+from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import (
+    LARGEST,
     Floats,
     Ints,
     check_same_count,
     check_sample_weight,
+    is_auto,
     make_rng,
     require_memory,
 )
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
+from ssvmkit.losses.numbers import NumberLoss, Squared
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.over_parts import bind_loss
+from ssvmkit.losses.sanity import refuse_scores
+from ssvmkit.self import large
 from ssvmkit.self.dual import DualRidge
-from ssvmkit.self.grids import gamma_range, ridge_grid, search_gammas
-from ssvmkit.self.inputs import check_inputs
-from ssvmkit.self.leave_one_out import Spectrum
+from ssvmkit.self.inputs import check_inputs, choose_scaling
+from ssvmkit.self.outliers import find_outliers
 from ssvmkit.self.primal import Features, PrimalRidge, sum_blocks
-from ssvmkit.self.selection import Selection, Trial
+from ssvmkit.self.repeats import find_copies
+from ssvmkit.self.samples import Sample
 
-# With features, tuning costs little per example, and takes up to this many times more of them.
-FEATURE_SAMPLE_FACTOR = 12
-SCORED_FACTOR = 3
 # With `n_components` and more examples than this, numbers are rounded to so many values.
 UNROUNDED_EXAMPLES = 20_480
 ROUNDED_VALUES = 2048
-# A Gaussian kernel on so few features usually has low numerical rank.
-LOW_RANK_FEATURES = 3
-# Smaller kernels take no time, and several larger ones at once take much memory.
-SAMPLES_WORTH_A_THREAD = range(200, 2000)
+# `n_components="auto"` factors the kernel matrix of up to this many examples. Past that it may
+# approximate a kernel that is known to be positive.
+EXACT_EXAMPLES = 8000
+POSITIVE_KERNELS = (*OF_DISTANCES, "linear", "cosine", "poly", "polynomial")
+MOST_LANDMARKS = 4000
 
 
 class RidgeFit:
@@ -51,45 +60,58 @@ class RidgeFit:
         decoder: The loss, bound to their outputs.
         n_features: The number of explicit features, or None to work with the kernel matrix.
         landmarks: The rows of X that give Nystroem's features, or None.
+        X: The inputs, after `scaling`.
+        centres: Whether the features are centred, which frees the intercept from the ridge.
+        is_large: Whether `solve` may leave the kernel matrix unfactored.
     """
 
-    def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
-        self.kernel, loss = (
-            Kernel(model.kernel, model.kernel_params),
-            bind_loss(model.loss, model.structure),
-        )
-        self.n_components, self.intercept = model.n_components, bool(model.fit_intercept)
+    def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
+        self.kernel = kernel = Kernel(model.kernel, model.kernel_params)
+        loss = copy.copy(bind_loss(model.loss, model.structure))
+        self.n_components = None if is_auto(model.n_components) else model.n_components
         self.rng, self.n_threads = make_rng(model.random_state), thread_count(model.n_jobs)
-        self.verbose = model.verbose
+        self.intercept, self.verbose = bool(model.fit_intercept), model.verbose
+        self.centres = self.intercept and kernel.function == "linear"
+        self.has_columns = not callable(kernel.function) and kernel.function != "precomputed"
         if y is None:
             raise ValueError("SELF requires y to be passed, but the target y is None")
-        self.X, Y = check_inputs(model, self.kernel, X, fitting=True), loss.check_outputs(y)
-        sample_weight = check_sample_weight(sample_weight, check_same_count(self.X, Y))
+        X, Y = check_inputs(model, kernel, X, fitting=True), loss.check_outputs(y)
+        sample_weight = check_sample_weight(sample_weight, check_same_count(X, Y))
         self.all_weights = loss.example_weights(Y, sample_weight)
-        self.rows = np.flatnonzero(self.all_weights)
-        self.weights, self.sample_weight = self.all_weights[self.rows], sample_weight[self.rows]
+        self.rows = rows = np.flatnonzero(self.all_weights)
+        self.weights, self.sample_weight = self.all_weights[rows], sample_weight[rows]
         self.total_weight = float(self.weights.sum())
+        self.groups = None if groups is None else _check_groups(groups, X, rows)
+        Y = Y if len(rows) == Y.shape[0] else Y[rows]
+        loss.prepare_fit(Y, self.sample_weight)
 
+        scale = check_scale_option(model.scale)
+        self.scaling = choose_scaling(kernel, X, sample_weight, scale, self.intercept)
+        self.X = X if self.scaling is None else self.scaling.transform(X)
         self.n_features, self.landmarks = self._choose_form()
-        if self.n_features is None:
+        self.is_large = (
+            is_auto(model.n_components)
+            and self.n_features is None
+            and len(rows) > EXACT_EXAMPLES
+            and kernel.function in POSITIVE_KERNELS
+        )
+        if self.n_features is None and not self.is_large:
             require_memory(
-                8 * len(self.rows) ** 2 * (1 if self.kernel.function == "rbf" else 3),
-                f"the kernel matrix of {len(self.rows):,} examples",
+                self._exact_bytes,
+                f"the kernel matrix of {len(rows):,} examples",
                 "set n_components (to 1000, say) for the Nystroem approximation",
             )
-        Y = self._outputs_to_bind(loss, Y if len(self.rows) == Y.shape[0] else Y[self.rows])
-        with threads_for(100 * len(self.rows) ** 2, self.n_threads):
-            self.decoder = Decoder(loss, Y, model.candidates, self.n_threads)
+        with threads_for(100 * len(rows) ** 2, self.n_threads):
+            self.decoder = self._bind(loss, Y, model.candidates)
+        refuse_scores(self.decoder)
         if self.n_features is not None:
-            require_memory(
-                8 * self.n_features * (6 * self.n_features + 4 * self.decoder.n_targets),
-                f"fitting {self.n_features:,} features to {self.decoder.n_targets:,} targets",
-                "set a smaller n_components",
-            )
+            self._require_memory_for(self.n_features)
         # A Python kernel is slow, so each pair is evaluated once, for tuning and solving alike.
         self.gram: Floats | None = None
-        if self.n_features is None and callable(self.kernel.function):
-            self.gram = Basis(self.kernel, None, self.X, self.rows).gram(self.X)
+        if self.n_features is None and callable(kernel.function):
+            self.gram = Basis(kernel, None, self.X, rows).gram(self.X)
+        if isinstance(self.decoder.loss, NumberLoss):
+            self._bound_numbers(self.decoder.loss)
 
     def _choose_form(self) -> tuple[int | None, Ints | None]:
         n_basis = min(self.n_components or len(self.rows), len(self.rows))
@@ -99,94 +121,146 @@ class RidgeFit:
             return n_basis, np.sort(self.rng.choice(self.rows, n_basis, replace=False))
         return None, None
 
-    def _outputs_to_bind(self, loss: Loss, Y: Outputs) -> Outputs:
-        if self.n_components and len(self.rows) > UNROUNDED_EXAMPLES:
-            return loss.coarsen(Y, ROUNDED_VALUES)
-        return Y
+    def _bind(self, loss: Loss, Y: Outputs, candidates: Any) -> Decoder:
+        if self.is_large or (self.n_components and len(self.rows) > UNROUNDED_EXAMPLES):
+            Y = loss.coarsen(Y, ROUNDED_VALUES)
+        return Decoder(loss, Y, candidates, self.n_threads)
 
-    def _blas(self, n_rows: int, cost: float) -> AbstractContextManager[None]:
+    @property
+    def _exact_bytes(self) -> int:
+        return 8 * len(self.rows) ** 2 * (1 if self.kernel.function == "rbf" else 3)
+
+    def _require_memory_for(self, n_features: int) -> None:
+        require_memory(
+            8 * n_features * (6 * n_features + 4 * self.decoder.n_targets),
+            f"fitting {n_features:,} features to {self.decoder.n_targets:,} targets",
+            "set a smaller n_components",
+        )
+
+    def _bound_numbers(self, loss: NumberLoss) -> None:
+        """Let a line go on past the training outputs, and keep a robust loss from outliers."""
+        decoder = self.decoder
+        if isinstance(loss, Squared):
+            if self.centres:
+                loss.bounds_[:2], loss.bounds_[2:] = -LARGEST, LARGEST
+        elif not decoder.embedded and (self.gram is not None or not callable(self.kernel.function)):
+            Y = decoder.outputs[decoder.codes].reshape(len(decoder.codes), -1)
+            quantile = getattr(loss, "quantile", 0.5)
+            outliers = find_outliers(
+                Y, self.weights, quantile, self.distinct_examples, self._distances
+            )
+            if outliers.any():
+                loss.set_bounds(Y, outliers)
+
+    def _distances(self, some: Ints, others: Ints) -> Floats:
+        """Return a table that orders the other examples by their distance from each of some."""
+        if self.has_columns:
+            return self.kernel.distances(self.X[self.rows[some]], take(self.X, self.rows[others]))
+        gram = self.gram
+        if gram is None:
+            gram, some, others = self.X, self.rows[some], self.rows[others]
+        return gram.diagonal()[others] - 2.0 * dense(gram[np.ix_(some, others)])
+
+    def distinct_examples(self, most: int | None = None) -> Sample:
+        """Return the examples, or at most so many, with the copies of each merged into one."""
+        examples: Ints = np.arange(len(self.rows))
+        decoder = self.decoder
+        if most is not None and most < len(examples):
+            examples = np.sort(self.rng.choice(examples, most, replace=False))
+        if self.groups is not None:
+            originals: Ints = np.arange(len(examples))
+            groups = self.groups[examples]
+        else:
+            X, Y = take(self.X, self.rows[examples]), decoder.outputs[decoder.codes[examples]]
+            originals, groups = find_copies(X, Y, decoder.loss.key, self.has_columns)
+        kept = np.flatnonzero(originals == np.arange(len(examples)))
+        weights, score_weights = (
+            np.bincount(originals, each[examples])[kept].astype(np.float64)
+            for each in (self.weights, self.sample_weight)
+        )
+        return Sample(examples[kept], weights, score_weights, groups[kept], [slice(0, len(kept))])
+
+    def blas(self, n_rows: int, cost: float) -> AbstractContextManager[None]:
         return threads_for(cost * n_rows * (self.n_features or n_rows) ** 2, self.n_threads)
 
-    def tune(
-        self, gammas: list[Any] | None, lams: list[float] | None, max_samples: int | None
-    ) -> Selection:
-        """Score the settings. None stands for a grid scaled to the data."""
-        if len(self.rows) < 2:
-            raise ValueError("gamma and lam cannot be chosen from 1 sample: give them as numbers")
-        sample = self.rng.permutation(len(self.rows))[: self._sample_size(max_samples)]
-        weights, total = self.weights[sample], self.total_weight
-        selection = Selection(
-            self.decoder.subset(sample),
-            weights,
-            self.sample_weight[sample],
-            self.intercept,
-            n_scored=min(len(sample), SCORED_FACTOR * (max_samples or len(sample))),
-            race=gammas is None or lams is None,
-            n_threads=self.n_threads,
-        )
-        tried: Iterable[Any] = gammas or search_gammas(
-            *gamma_range(self.kernel, self.X, self.rows[sample]),
-            best=lambda: selection.best.gamma or 0,
-        )
-        # Eigendecompositions gain little from BLAS threads, so given gammas get a thread each.
-        apart = len(gammas or ()) > 1 and len(sample) in SAMPLES_WORTH_A_THREAD
-        ahead = self.n_threads if apart and self.n_threads > 1 else 0
-        with blas_threads(1) if ahead else self._blas(len(sample), cost=10):
-            spectra = map_ahead(lambda gamma: (gamma, self._spectrum(gamma, sample)), tried, ahead)
-            for gamma, spectrum in self._progress(spectra, "gamma"):
-                # The best ridge, lam sum(s), changes little with the amount of data, so it is what
-                # a sample hands on. A single given lam is a strength to keep, and is kept.
-                if lams is None:
-                    ridges = ridge_grid(spectrum.values, weights.sum() / total).tolist()
-                    trials = [Trial(gamma, ridge / total, ridge) for ridge in ridges]
-                else:
-                    scale = total if len(lams) > 1 else weights.sum()
-                    trials = [Trial(gamma, lam, lam * scale) for lam in lams]
-                selection.run(spectrum, trials)
-        return selection
+    def _basis(self, gamma: float | None, rows: Ints) -> Basis:
+        return Basis(self.kernel, gamma, self.X, rows, self._centre)
 
-    def _sample_size(self, max_samples: int | None) -> int:
-        n_rows = len(self.rows)
-        size = min(max_samples or n_rows, n_rows)
-        if self.n_features is not None:
-            # As many examples as cost about what an eigendecomposition of that size does.
-            factor = min(FEATURE_SAMPLE_FACTOR, 2 * (size / self.n_features) ** 2)
-            factor = factor if self.decoder.n_targets <= max(size, ROUNDED_VALUES) else 1
-            size = min(n_rows, max(size, int(factor * size), 2 * self.n_features))
-        require_memory(
-            40 * size * (self.n_features or size),
-            f"tuning on {size:,} examples",
-            "lower max_tuning_samples, or give gamma and lam",
-        )
-        return size
+    @functools.cached_property
+    def _centre(self) -> Floats | None:
+        return self.all_weights / self.all_weights.sum() @ self.X if self.centres else None
 
-    def _spectrum(self, gamma: float | None, sample: Ints) -> Spectrum:
-        rows, weights = self.rows[sample], self.weights[sample]
-        if self.n_features is not None:
-            return Spectrum.of_features(self._features(gamma)(self.X[rows]), weights)
-        if self.gram is not None:
-            return Spectrum.of_kernel(self.gram[np.ix_(sample, sample)], weights)
-        low_rank = self.kernel.function == "rbf" and self.X.shape[1] <= LOW_RANK_FEATURES
-        gram = Basis(self.kernel, gamma, self.X, rows).gram(self.X)
-        return Spectrum.of_kernel(gram, weights, try_low_rank=low_rank)
-
-    def _features(self, gamma: float | None, lam: float | None = None) -> Features:
+    def features(self, gamma: float | None, lam: float | None = None) -> Features:
         if self.landmarks is None:
             return Features(self.X)
-        return Features(self.X, Basis(self.kernel, gamma, self.X, self.landmarks), lam)
+        return Features(self.X, self._basis(gamma, self.landmarks), lam)
 
     def solve(self, gamma: float | None, lam: float) -> DualRidge | PrimalRidge:
         """Fit the regression on all the examples."""
-        X, rows, weights, decoder = self.X, self.rows, self.weights, self.decoder
-        with self._blas(len(rows), cost=0.3):
+        with self.blas(len(self.rows), cost=0.3):
+            if self.is_large:
+                return self._solve_large(gamma, lam)
             if self.n_features is None:
-                basis = Basis(self.kernel, gamma, X, rows)
-                return DualRidge(
-                    basis, X, self.gram, decoder.targets(), weights, lam, self.intercept
-                )
-            features = self._features(gamma, lam)
-            sums = sum_blocks(features, X, rows, decoder.targets, weights, self._progress)
-            return PrimalRidge(features, sums, lam, self.intercept, (X, rows, weights))
+                return self._dual(gamma, lam)
+            return self._primal(self.features(gamma, lam), lam)
 
-    def _progress(self, steps: Iterable[Any], unit: str = "block") -> Iterable[Any]:
+    def _dual(self, gamma: float | None, lam: float, solve: Any = None) -> DualRidge:
+        basis, targets = self._basis(gamma, self.rows), self.decoder.targets()
+        return DualRidge(
+            basis, self.X, self.gram, targets, self.weights, lam, self.intercept, solve
+        )
+
+    def _primal(self, features: Features, lam: float) -> PrimalRidge:
+        X, rows, weights = self.X, self.rows, self.weights
+        sums = sum_blocks(features, X, rows, self.decoder.targets, weights, self.progress)
+        return PrimalRidge(features, sums, lam, self.intercept, self.centres, (X, rows, weights))
+
+    def _solve_large(self, gamma: float | None, lam: float) -> DualRidge | PrimalRidge:
+        """Take the quickest way that loses no accuracy and fits in memory."""
+        n = len(self.rows)
+        landmarks = self.rng.choice(self.rows, min(MOST_LANDMARKS, n // 4), replace=False)
+        self._require_memory_for(len(landmarks))
+        few = self._basis(gamma, landmarks[: large.PRECONDITIONER_LANDMARKS])
+        # Conjugate gradients beat a factorisation only for few targets, and then they also beat
+        # all but a few landmarks.
+        can_iterate = (
+            self.decoder.n_targets <= n / 75
+            and lam * n >= large.LEAST_RIDGE * few.gram(self.X).diagonal().mean()
+            and 4 * n**2 < free_memory()
+        )
+        tried = landmarks[: n // 12] if can_iterate else landmarks
+        count = large.landmarks_needed(self._basis(gamma, tried).gram(self.X), lam * n)
+
+        def iterate(ridge: Floats, targets: Floats) -> Floats | None:
+            X = take(self.X, self.rows)
+            matrix = large.StoredKernel(
+                lambda span: self._basis(gamma, self.rows[span]), X, self.n_threads
+            )
+            return large.conjugate_gradients(matrix, ridge, Features(self.X, few)(X), targets)
+
+        if count is None:
+            if can_iterate and (ridge := self._dual(gamma, lam, iterate)).coef is not None:
+                return ridge
+            if 2 * self._exact_bytes < free_memory():
+                return self._dual(gamma, lam)
+            warnings.warn(
+                f"the kernel matrix of {n:,} examples does not fit in memory, and Nystroem's "
+                f"approximation with {len(landmarks):,} landmarks may cost accuracy. For more "
+                "of them, set n_components",
+                UserWarning,
+                stacklevel=5,
+            )
+        return self._primal(Features(self.X, self._basis(gamma, landmarks[:count]), lam), lam)
+
+    def progress(self, steps: Iterable[Any], unit: str = "block") -> Iterable[Any]:
         return tqdm(steps, desc="SELF", unit=unit) if self.verbose else steps
+
+
+def _check_groups(groups: Any, X: Any, rows: Ints) -> Ints:
+    """Return a number for the group of each of these rows."""
+    groups = as_labels(groups, "groups")
+    check_same_count(X, groups, ("X", "groups"))
+    names = find_classes(groups[rows])
+    if len(names) < 2:
+        raise ValueError(f"groups must name at least 2 groups, got only {names.tolist()}")
+    return encode_labels(groups[rows], names)

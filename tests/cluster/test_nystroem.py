@@ -17,8 +17,8 @@ FIXED = {"gamma": 0.2, "lam": 1e-3, "max_tuning_samples": 5}
 CASES = [
     (losses.ZeroOne(), np.sort(HISTOGRAMS.argmax(axis=1))),
     (losses.Squared(), NUMBERS),
-    (losses.Cauchy(), NUMBERS),
-    (losses.Huber(), np.column_stack([NUMBERS, X[:, 1]])),
+    (losses.Cauchy(1.0), NUMBERS),
+    (losses.Huber(1.0), np.column_stack([NUMBERS, X[:, 1]])),
     (losses.Hellinger(), HISTOGRAMS),
     (losses.F1(), (HISTOGRAMS > 0.07).astype(int)),
     (losses.Kendall(), HISTOGRAMS),
@@ -41,10 +41,21 @@ def test_nystroem_equals_the_local_fit_on_its_landmarks(client):
     cluster.fit(model, cluster.split(X, HISTOGRAMS, 3, WEIGHTS), client)
     landmarks = np.isclose(model.ridge_.features.basis(X), 1, rtol=0, atol=1e-12).argmax(axis=0)
     features = Nystroem(gamma=0.2, n_components=15).fit(X[landmarks]).transform(X)
-    local = SELF(losses.Hellinger(), kernel="linear", lam=1e-3).fit(features, HISTOGRAMS, WEIGHTS)
-    assert_allclose(model.predict(X), local.predict(features), atol=1e-8)
+    K = features @ features.T
+    local = SELF(losses.Hellinger(), kernel="precomputed", lam=1e-3).fit(K, HISTOGRAMS, WEIGHTS)
+    assert_allclose(model.predict(X), local.predict(K), atol=1e-8)
     with pytest.raises(ValueError, match="does not hold"):
         model.weights(X)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("options", [{"kernel": "linear"}, {"n_components": 20}])
+def test_the_units_of_a_column_and_of_y_do_not_matter(client, options, form):
+    model = SELF(losses.Huber(), max_tuning_samples=20, **options)
+    raw, y = form(X * [1e6, 1, 1, 1] + [1e9, 0, 0, 0]), X[:, 0] + X[:, 1]
+    cluster.fit(model, cluster.split(raw, 1e4 * y, 3), client)
+    assert model.loss_.delta == pytest.approx(1e4 * y.std(), rel=0.3)
+    assert abs(model.predict(raw) / 1e4 - y).mean() < 0.25 * y.std()
 
 
 def test_more_landmarks_than_examples_give_the_exact_model(client):

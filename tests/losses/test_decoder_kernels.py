@@ -34,7 +34,7 @@ def test_column_extremes_count_repeats(shape):
     Y = np.random.default_rng(0).integers(-20, 20, shape).astype(float)
     places = [0, min(1, len(Y) - 1), -min(2, len(Y)), -1]
     (loss := losses.Absolute()).initialize(Y)
-    extremes = loss.low_, loss.second_low_, loss.second_high_, loss.high_
+    extremes = loss.bounds_[[0, 1, 3, 2]]
     assert_array_equal(extremes, np.sort(Y, axis=0)[places])
 
 

@@ -68,6 +68,16 @@ def test_vectors_decode_by_column(loss):
     assert_allclose(loss.decode(alpha, Y, n_jobs=2), by_column, atol=1e-7)
 
 
+@pytest.mark.parametrize("kind", [Huber, Cauchy])
+def test_each_column_may_have_its_own_scale(kind):
+    Y, alpha = np.random.default_rng(0).normal(size=(12, 2)), signed_weights(12)
+    loss, parts = kind([0.1, 3]), [kind(0.1), kind(3)]
+    assert_values_agree(loss, Y, Y[:3], lambda y, p: parts[0](y[0], p[0]) + parts[1](y[1], p[1]))
+    by_column = np.column_stack([part.decode(alpha, y) for part, y in zip(parts, Y.T, strict=True)])
+    assert_allclose(loss.decode(alpha, Y), by_column, atol=1e-7)
+    assert kind()(0, 2) == kind(1)(0, 2)
+
+
 @pytest.mark.parametrize(
     ("loss", "y", "message"),
     [
@@ -78,9 +88,11 @@ def test_vectors_decode_by_column(loss):
         (Squared(), [1, 1e200], r"Y\[1\] must be smaller"),
         (Pinball(1.0), [1, 2], "quantile must be between"),
         (Huber(0), [1, 2], "delta must be finite and above 0"),
+        (Huber([1, 2]), [1, 2], "one for each of the 1 columns"),
+        (Huber("small"), [1, 2], "delta must be a number"),
         (Cauchy(-1), [1, 2], "c must be finite and above 0"),
     ],
 )
 def test_bad_input(loss, y, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         loss.decode(np.ones((1, 2)), y)

@@ -36,9 +36,37 @@ def test_score_orders_the_rated_items():
 def test_long_partial_rankings_weigh_by_their_pairs():
     Y = np.ones((3, 20))
     Y[1, 5:] = Y[2] = np.nan
-    weights = RankLoss().example_weights(Y, np.array([1.0, 2.0, 1.0]))
+    weights = RankLoss(weigh_by_pairs=True).example_weights(Y, np.array([1.0, 2.0, 1.0]))
     np.testing.assert_allclose(weights / weights[2], [190, 20, 1])
     assert RankLoss(weigh_by_pairs=False).example_weights(Y, np.ones(3)).tolist() == [1, 1, 1]
+
+
+def raters(n, heavy_taste, rng):
+    """One in 25 rates all 100 items, and the others rate 10."""
+    ratings = np.full((n, 100), np.nan)
+    for user in range(n):
+        items = rng.choice(100, 10 if user % 25 else 100, replace=False)
+        taste = 1 if user % 25 else heavy_taste
+        ratings[user, items] = taste * items + 10 * rng.normal(size=len(items))
+    return ratings
+
+
+@pytest.mark.parametrize("loss", [RankLoss(), Kendall()], ids=repr)
+@pytest.mark.filterwarnings("ignore:SELF does no better")
+def test_a_few_heavy_raters_of_another_taste_do_not_take_over(loss):
+    rng = np.random.default_rng(0)
+    X, Y = rng.normal(size=(600, 2)), raters(600, -1, rng)
+    assert -SELF(loss, kernel="linear").fit(X[:300], Y[:300]).score(X[300:], Y[300:]) < 0.2
+
+
+def test_the_extra_weight_of_heavy_raters_vanishes_as_examples_come(monkeypatch):
+    monkeypatch.setattr(RankLoss, "_helps", lambda *_: True)
+    Y = raters(25, 1, np.random.default_rng(0))
+    ratios = []
+    for n in 25, 25_000, 100_000:
+        weights = RankLoss().example_weights(np.tile(Y, (n // 25, 1)), np.ones(n))
+        ratios.append(weights.max() / weights.min())
+    assert ratios[0] > 100 > 10 > ratios[1] > 4 > ratios[2]
 
 
 def test_movielens_is_as_good_as_shrunk_means(data_folder):

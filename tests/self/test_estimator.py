@@ -17,6 +17,8 @@ from ssvmkit import SELF
 from ssvmkit.losses import Absolute, CostMatrix, Hellinger, Huber, Kendall, Loss, Squared, ZeroOne
 from tests.decoding import costs
 
+pytestmark = pytest.mark.filterwarnings("ignore:SELF does no better")
+
 rng = np.random.default_rng(0)
 X, X_NEW = rng.normal(size=(40, 3)), rng.normal(size=(7, 3))
 y = X[:, 0] + 0.1 * rng.normal(size=40)
@@ -27,7 +29,7 @@ HISTOGRAMS = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
 def expected_failures(model):
     failures = {}
     if model.lam == "auto":
-        reason = "Leave-one-out drops all of a weighted example, but only one of its repeats."
+        reason = "Among ten distinct inputs or fewer, equal rows are taken as independent examples."
         failures["check_sample_weight_equivalence_on_dense_data"] = reason
         failures["check_sample_weight_equivalence_on_sparse_data"] = reason
     if is_regressor(model):
@@ -71,6 +73,20 @@ def test_tags_and_attributes_come_from_the_loss():
     assert vars(loss) == {}
     assert model.classes_.tolist() == ["low", "mid", "top"]
     assert model.score(X[:2], ["unseen", model.predict(X)[1]], [1, 3]) == -0.25
+
+
+@pytest.mark.parametrize("loss", [ZeroOne(), CostMatrix(1 - np.eye(3))], ids=["0/1", "costs"])
+def test_probabilities_are_the_distributions_nearest_to_the_estimates(loss):
+    model = SELF(loss, gamma=0.1, lam=1e-4).fit(X, LABELS)
+    estimates = SELF(ZeroOne(), gamma=0.1, lam=1e-4).fit(X, LABELS).decision_function(X_NEW)
+    chances = model.predict_proba(X_NEW)
+    assert estimates.min() < 0 == chances.min()
+    assert_allclose(chances.sum(axis=1), 1)
+    # Moving from a projection towards any corner of the simplex leads away from the estimate.
+    gaps = estimates - chances
+    assert (gaps.max(axis=1) <= (gaps * chances).sum(axis=1) + 1e-12).all()
+    assert_array_equal(model.classes_[chances.argmax(axis=1)], model.predict(X_NEW))
+    assert not hasattr(SELF(Squared()), "predict_proba")
 
 
 def test_a_model_with_an_embedding_holds_no_kernel_matrix():
@@ -223,6 +239,7 @@ def with_entry(A, value):
         ({"kernel": "precomputed"}, with_entry(np.eye(40), 0.5), r"symmetric, but X\[1, 5\]"),
         ({"kernel": lambda a, b: np.nan}, X, r"kernel must be finite.*X\[0\]"),
         ({"n_components": 0}, X, "n_components must be at least 1"),
+        ({"scale": True}, X, "scale must be 'auto' or False"),
         ({"fit_intercept": "no"}, X, "True or False"),
         ({"candidates": []}, X, "at least one output"),
         ({"loss": Squared}, X, "with the brackets"),
@@ -254,4 +271,4 @@ def test_bad_requests():
 
 def test_a_kernel_matrix_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match=r"8,000.0 GB.*n_components"):
-        SELF(Squared()).fit(np.zeros((10**6, 1)), np.zeros(10**6))
+        SELF(Squared(), n_components=None).fit(np.zeros((10**6, 1)), np.zeros(10**6))

@@ -3,7 +3,19 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ssvmkit import SELF, datasets
-from ssvmkit.losses import Absolute, Cauchy, CostMatrix, Hellinger, KernelLoss, Squared, ZeroOne
+from ssvmkit._utils import kernels
+from ssvmkit.losses import (
+    Absolute,
+    Cauchy,
+    CostMatrix,
+    Hellinger,
+    Kendall,
+    KernelLoss,
+    Squared,
+    ZeroOne,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:SELF does no better")
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(24, 4))
@@ -11,14 +23,15 @@ NUMBERS = 2 * X[:, 0] + 0.2 * rng.normal(size=24)
 HISTOGRAMS = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
 
 
-def refit_loss(model, X, y, weights, gamma, lam):
-    """Return the mean loss of n fits, each without one example and with the same ridge."""
-    scores = []
-    for i in range(len(X)):
-        rest = np.arange(len(X)) != i
+def refit_loss(model, X, y, weights, gamma, lam, groups=None):
+    """Return the mean loss of fits that each lack one group, and have the same ridge."""
+    groups, total = np.arange(len(X)) if groups is None else groups, 0
+    for group in np.unique(groups):
+        held, rest = groups == group, groups != group
         model.set_params(gamma=gamma, lam=lam * weights.sum() / weights[rest].sum())
-        scores.append(model.fit(X[rest], y[rest], weights[rest]).score(X[[i]], y[[i]]))
-    return -np.average(scores, weights=weights)
+        model.fit(X[rest], y[rest], weights[rest])
+        total -= model.score(X[held], y[held], weights[held]) * weights[held].sum()
+    return total / weights.sum()
 
 
 @pytest.mark.parametrize("intercept", [True, False])
@@ -30,24 +43,55 @@ def refit_loss(model, X, y, weights, gamma, lam):
         (Squared(), np.column_stack([NUMBERS, X[:, 1]]), {"kernel": "linear"}),
         (Squared(), NUMBERS, {"candidates": [-2, 0, 1]}),
         (Absolute(), NUMBERS, {}),
-        (Cauchy(), NUMBERS, {"kernel": "linear"}),
+        (Cauchy(1.0), NUMBERS, {"kernel": "linear"}),
         (Hellinger(), HISTOGRAMS, {}),
-        (KernelLoss("laplacian"), HISTOGRAMS, {}),
+        (KernelLoss("laplacian", 1.0), HISTOGRAMS, {}),
         (lambda a, b: abs(a - b) ** 0.5, NUMBERS.round(1), {}),
     ],
 )
 def test_leave_one_out_equals_refits(loss, y, options, intercept):
     weights = np.random.default_rng(1).uniform(0.5, 2, len(X))
-    model = SELF(loss, gamma=0.2, lam=[1e-4, 0.05], fit_intercept=intercept, **options)
+    model = SELF(loss, gamma=0.2, lam=[1e-4, 0.05], scale=False, fit_intercept=intercept, **options)
     results, chosen = model.fit(X, y, weights).cv_results_, model.lam_
     expected = [refit_loss(model, X, y, weights, 0.2, lam) for lam in results["param_lam"]]
     assert_allclose(results["mean_loss"], expected, atol=1e-7)
     assert expected[results["param_lam"].tolist().index(chosen)] == pytest.approx(min(expected))
 
 
+@pytest.mark.parametrize("groups", [None, np.arange(24) % 2, np.arange(24) ** 2 // 50])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("kernel", "width"), [("rbf", 4), ("linear", 4), ("linear", 40)])
+def test_leaving_groups_out_equals_refits(kernel, width, intercept, groups, monkeypatch):
+    generator = np.random.default_rng(1)
+    inputs, weights = 1 + generator.normal(size=(24, width)), generator.uniform(0.5, 2, 24)
+    model = SELF(Hellinger(), kernel=kernel, gamma=0.2, lam=[1e-3, 0.05], scale=False)
+    monkeypatch.setattr(kernels, "BLOCK_ENTRIES", 120)  # a block must not cut a group
+    results = (
+        model.set_params(fit_intercept=intercept)
+        .fit(inputs, HISTOGRAMS, weights, groups)
+        .cv_results_
+    )
+    expected = [
+        refit_loss(model, inputs, HISTOGRAMS, weights, 0.2, lam, groups) for lam in (1e-3, 0.05)
+    ]
+    assert_allclose(results["mean_loss"], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(300) // 3])
+def test_the_climb_scores_a_setting_as_a_given_grid_does(groups):
+    inputs, y = datasets.make_robust_regression(300, random_state=0)
+    weights = np.random.default_rng(0).uniform(0.5, 2, 300)
+    model = SELF(Absolute()).fit(inputs, y, weights, groups)
+    grid = SELF(Absolute(), gamma=model.gamma_, lam=[model.lam_, 1e9]).fit(
+        inputs, y, weights, groups
+    )
+    assert len(model.cv_results_["mean_loss"]) < 30
+    assert model.cv_results_["mean_loss"].min() == pytest.approx(grid.cv_results_["mean_loss"][0])
+
+
 def test_leave_one_out_equals_refits_on_a_kernel_of_low_rank():
     inputs, y = datasets.make_robust_regression(60, random_state=0)
-    model = SELF(Cauchy(), gamma=[3, 40], lam=1e-5)
+    model = SELF(Cauchy(1.0), gamma=[3, 40], lam=1e-5)
     results = model.fit(inputs, y).cv_results_
     expected = [refit_loss(model, inputs, y, np.ones(60), gamma, 1e-5) for gamma in (3, 40)]
     assert_allclose(results["mean_loss"], expected, atol=1e-7)
@@ -59,16 +103,27 @@ def test_a_narrow_kernel_does_not_give_the_held_out_label_away():
     assert model.fit(inputs, labels).cv_results_["mean_loss"].min() > 0.8
 
 
-def test_racing_agrees_with_scoring_everything():
-    inputs, Y = datasets.make_histograms(600, random_state=0)
-    raced = SELF(Hellinger(), gamma=0.1).fit(inputs, Y)
-    results = raced.cv_results_
-    full = SELF(Hellinger(), gamma=0.1, lam=results["param_lam"]).fit(inputs, Y)
-    finished = results["n_scored"] == 600
-    assert 0 < finished.sum() < len(finished) / 2
-    assert (full.cv_results_["n_scored"] == 600).all()
-    assert_allclose(results["mean_loss"][finished], full.cv_results_["mean_loss"][finished])
-    assert raced.lam_ == full.lam_ == results["param_lam"][results["mean_loss"].argmin()]
+@pytest.mark.parametrize("n", [200, 600])
+def test_the_search_comes_close_to_decoding_a_fine_grid(n):
+    inputs, Y = datasets.make_histograms(n, random_state=0)
+    model = SELF(Hellinger()).fit(inputs, Y)
+    results = model.cv_results_
+    full = SELF(Hellinger(), gamma=np.geomspace(1e-3, 1, 6), lam=np.geomspace(1e-7, 0.1, 13))
+    everything = full.fit(inputs, Y).cv_results_
+    assert (everything["n_scored"] == n).all()
+    assert results["n_scored"].sum() in (n, 2 * n)
+    assert model.lam_ == results["param_lam"][results["mean_loss"].argmin()]
+    assert results["mean_loss"].min() < 1.02 * everything["mean_loss"].min()
+
+
+def test_a_nearly_linear_kernel_wins_where_only_its_decoding_is_good():
+    generator = np.random.default_rng(0)
+    inputs = generator.normal(size=(900, 10))
+    orders = inputs @ generator.normal(size=(10, 6))
+    model = SELF(Kendall()).fit(inputs[:400], orders[:400])
+    results = model.cv_results_
+    assert results["param_gamma"][results["regression_error"].argmin()] > 8 * model.gamma_
+    assert -model.score(inputs[400:], orders[400:]) < 0.05
 
 
 @pytest.mark.parametrize("loss", [Squared(), Absolute(), lambda a, b: abs(a - b)])

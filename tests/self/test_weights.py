@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 
 from ssvmkit import SELF
@@ -33,13 +34,36 @@ def with_intercept(alpha, weights):
     "kernel", ["rbf", "linear", "laplacian", "poly", "cosine", "chi2", "sigmoid"]
 )
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("loss", [Squared(), Cauchy()], ids=repr)
+@pytest.mark.parametrize("loss", [Squared(), Cauchy(1.0)], ids=repr)
 def test_weights_and_predictions_equal_a_direct_solve(kernel, form, loss):
-    K, K_new = (pairwise_kernels(A, X, kernel, filter_params=True, gamma=2.0) for A in (X, X_NEW))
+    centre = s @ X / s.sum() if kernel == "linear" else 0
+    K, K_new = (
+        pairwise_kernels(A - centre, X - centre, kernel, filter_params=True, gamma=2.0)
+        for A in (X, X_NEW)
+    )
     alpha = direct(K, K_new, 1e-3, s)
     model = SELF(loss, kernel=kernel, gamma=2.0, lam=1e-3).fit(form(X), y, s)
     assert_allclose(model.weights(form(X_NEW)), alpha, atol=1e-8)
     assert_allclose(model.predict(form(X_NEW)), loss.decode(with_intercept(alpha, s), y), atol=1e-6)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("width", "n_components"), [(5, None), (50, None), (50, 29)])
+def test_the_linear_kernel_is_ridge_regression(width, n_components, intercept, form):
+    generator = np.random.default_rng(0)
+    inputs = generator.random((39, width)) * (generator.random((39, width)) < 0.4)
+    inputs[29] = inputs[:29].mean(axis=0)  # so that any 29 landmarks span all 30 rows
+    inputs[:, 0] += 100 * intercept
+    train, new, outputs = inputs[:30], inputs[30:], 40 + y[:30]
+    model = SELF(Squared(), kernel="linear", lam=1e-2, scale=False, n_components=n_components)
+    model.set_params(fit_intercept=intercept).fit(form(train), outputs, s[:30])
+    ridge = Ridge(1e-2 * s[:30].sum(), fit_intercept=intercept).fit(train, outputs, s[:30])
+    alpha = model.weights(form(new))
+    alpha = with_intercept(alpha, s[:30]) if intercept else alpha
+    assert_allclose(alpha @ outputs, ridge.predict(new), atol=1e-7)
+    if intercept:
+        assert_allclose(model.predict(form(new)), ridge.predict(new), atol=1e-7)
 
 
 def test_other_ways_to_give_a_kernel():
