@@ -143,7 +143,7 @@ def movielens_fit(size):
 def movielens_predict(size):
     model, X, ratings = movielens_model()
     items = ratings[:300] > 0 if "rated" in size else None
-    alpha, weights = model.weights(X[:300]), model.loss.example_weights(ratings[300:], 1.0)
+    alpha, weights = model.weights(X[:300]), model.sample_weight_
     alpha += np.outer(1 - alpha.sum(axis=1), weights / weights.sum())
     peers = {"NumPy": lambda n_threads: numpy_rank_decoder(alpha, ratings[300:], items)}
     return Match(

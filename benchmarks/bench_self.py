@@ -3,27 +3,23 @@
 No package offers SELF, so the peers are what one would write with those two libraries.
 """
 
+from types import SimpleNamespace
+
 import numpy as np
 from scipy import linalg
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.harness import Match, case, data_folder
+from benchmarks.harness import Match, case
+from benchmarks.self_sets import calhousing, ocr_letters, usps_halves
 from ssvmkit import SELF, datasets, losses
 
 GAMMA, LAM = 0.03, 1e-4
 GRID_POINTS = 1000
-
-
-def usps_halves():
-    """Return the upper halves, and the lower halves as histograms; training images come first."""
-    usps = datasets.fetch_usps(data_home=data_folder("usps").parent, download=False)
-    upper, lower = np.hsplit(np.vstack([usps.train[0], usps.test[0]]), 2)
-    return upper, lower / lower.sum(axis=1, keepdims=True)
 
 
 def hellinger_decode(roots):
@@ -41,7 +37,7 @@ def formula_weights(X, X_test, gamma=GAMMA, lam=LAM):
 
 
 def fixed(loss, n_jobs=None, **options):
-    options = {"gamma": GAMMA, "lam": LAM, "fit_intercept": False, **options}
+    options = {"gamma": GAMMA, "lam": LAM, "scale": False, "fit_intercept": False, **options}
     return SELF(loss, n_jobs=n_jobs, **options)
 
 
@@ -70,7 +66,7 @@ def fit_and_predict(X, Y, X_test, Y_test, peer, target):
 
 @case("SELF fit and predict", ["USPS, the formula", "USPS, KernelRidge"])
 def usps_fixed(name):
-    X, Y = usps_halves()
+    X, Y, _ = usps_halves()
     peer, target = ("KernelRidge", 1) if "KernelRidge" in name else ("SciPy formula", 2)
     return fit_and_predict(X[:7291], Y[:7291], X[7291:], Y[7291:], peer, target)
 
@@ -110,7 +106,7 @@ def tuning(X, Y, X_test, Y_test):
 
 @case("SELF tuning, 5 x 10", ["USPS, 1,000"])
 def usps_tuning(_):
-    X, Y = usps_halves()
+    X, Y, _ = usps_halves()
     return tuning(X[:1000], Y[:1000], X[-5000:], Y[-5000:])
 
 
@@ -119,13 +115,55 @@ def generated_tuning(n):
     return tuning(*histograms(n, 1000))
 
 
-@case("SELF default fit", [20, 500, 5000])
-def default_fit(n):
-    X, Y, X_test, Y_test = histograms(n, 1000)
+def leave_one_out(X, Y):
+    """Return a model tuned on 5 x 10 settings, with one eigendecomposition for each gamma."""
+    squares, roots = euclidean_distances(X, squared=True), np.sqrt(Y)
+    mean, trials = roots.mean(axis=0), []
+    for gamma in np.geomspace(0.1, 4, 5) / np.median(squares):
+        values, vectors = np.linalg.eigh(np.exp(-gamma * squares))
+        projected, squared = vectors.T @ (roots - mean), vectors**2
+        for ridge in np.geomspace(1e-3, 30, 10):
+            coef = vectors @ (projected / (values + ridge)[:, None])
+            held_out = roots - coef / (squared @ (1 / (values + ridge)))[:, None]
+            trials.append((hellinger(Y, hellinger_decode(held_out)), gamma, coef))
+    _, gamma, coef = min(trials, key=lambda trial: trial[0])
+    return SimpleNamespace(
+        predict=lambda new: hellinger_decode(rbf_kernel(new, X, gamma) @ coef + mean)
+    )
+
+
+def default_fit(X, Y, X_test, Y_test):
     return Match(
         lambda n_jobs: SELF(losses.Hellinger(), n_jobs=n_jobs).fit(X, Y),
-        quality=lambda model: -model.score(X_test, Y_test),
-        quality_name="Hellinger",
+        {"NumPy leave-one-out": lambda _: leave_one_out(X, Y)} if len(X) <= 3000 else {},
+        lambda model: hellinger(Y_test, model.predict(X_test)),
+        "Hellinger",
+        target=3,
+    )
+
+
+@case("SELF default fit", [30, 300, 1000, 3000, 20_000])
+def generated_default_fit(n):
+    return default_fit(*histograms(n, 1000))
+
+
+@case("SELF default fit", ["USPS, 1,000"])
+def usps_default_fit(_):
+    X, Y, _ = usps_halves()
+    return default_fit(X[:1000], Y[:1000], X[-5000:], Y[-5000:])
+
+
+@case("SELF default fit", ["calhousing, 20,000", "OCR letters, 20,000"])
+def large_default_fit(name):
+    loss, load = (
+        (losses.ZeroOne(), ocr_letters) if "OCR" in name else (losses.Kendall(), calhousing)
+    )
+    X, y, _ = load()
+    train, test = np.split(np.random.default_rng(0).permutation(len(X))[:25_000], [20_000])
+    return Match(
+        lambda n_jobs: SELF(loss, n_jobs=n_jobs).fit(X[train], y[train]),
+        quality=lambda model: -model.score(X[test], y[test]),
+        quality_name="loss",
     )
 
 
@@ -195,7 +233,7 @@ def decoding(loss, n):
     )
 
 
-for each in losses.Absolute(), losses.Pinball(0.9), losses.Huber(), losses.Cauchy():
+for each in losses.Absolute(), losses.Pinball(0.9), losses.Huber(1.0), losses.Cauchy(1.0):
     case(f"decode {each!r}, 1,000 rows", [20, 200, 2000])(lambda n, loss=each: decoding(loss, n))
 
 

@@ -45,7 +45,7 @@ def trial(n: int, seed: int) -> Row:
     rng = np.random.default_rng([n, seed])
     X = rng.uniform(-1, 1, (n, 1))
     one_hot = rng.multinomial(1, probabilities(X))
-    model = SELF(LOSS, gamma=GAMMA, lam=n**-0.5, fit_intercept=False)
+    model = SELF(LOSS, gamma=GAMMA, lam=n**-0.5, scale=False, fit_intercept=False)
     model.fit(X, one_hot.argmax(axis=1))
     errors = model.weights(POINTS) @ one_hot - probabilities(POINTS)
     return {

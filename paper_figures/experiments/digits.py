@@ -42,9 +42,9 @@ def trial(images: Floats, labels: Ints, per_digit: int, n_test: int, seed: int) 
 
     gaussian = losses.KernelLoss("rbf", gamma=1 / np.median(pdist(Y[train], "sqeuclidean")))
     models = {
-        HELLINGER: SELF(losses.Hellinger(), fit_intercept=False),
-        KDE: SELF(gaussian, fit_intercept=False),
-        PICKED: SELF(gaussian, fit_intercept=False, candidates=Y[train]),
+        HELLINGER: SELF(losses.Hellinger(), scale=False, fit_intercept=False),
+        KDE: SELF(gaussian, scale=False, fit_intercept=False),
+        PICKED: SELF(gaussian, scale=False, fit_intercept=False, candidates=Y[train]),
     }
     halves = {
         m: model.fit(upper[train], Y[train]).predict(upper[test]) for m, model in models.items()

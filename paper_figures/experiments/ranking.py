@@ -32,6 +32,8 @@ PUBLISHED = {
     PAPERS: ["0.396 ± 0.003"],
 }
 LOSS = losses.RankLoss()
+# The paper tunes on the loss alone, as SELF does for a grid that is given.
+LAMS = np.logspace(-3, 1, 9)
 
 
 def measure(lab: Lab) -> None:
@@ -45,7 +47,8 @@ def trial(X: Floats, Y: Floats, sizes: Any, reach: int, method: str, seed: int) 
     if method in (PAPERS, DEFAULT):
         model = SELF(LOSS, kernel="linear")
         if method == PAPERS:
-            model.set_params(loss=losses.RankLoss(weigh_by_pairs=False), fit_intercept=False)
+            loss = losses.RankLoss(weigh_by_pairs=False)
+            model.set_params(loss=loss, lam=LAMS, scale=False, fit_intercept=False)
         model.fit(X[train], Y[train])
         orders, chosen = model.predict(X[test], items=np.isfinite(Y[test])), {"lam": model.lam_}
     else:

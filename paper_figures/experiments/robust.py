@@ -13,6 +13,7 @@ from ssvmkit import SELF, datasets, losses
 
 TITLE = "Robust regression (Ciliberto, Rudi and Rosasco)"
 METHODS = ["SELF", "RNW", "KRR"]
+LOSS = losses.Cauchy(c=1.0)
 GRID: dict[str, Any] = {"gamma": [15, 45, 135, 405], "lam": np.logspace(-6, -1, 6)}
 # Local averaging needs a much narrower kernel than ridge regression does.
 RNW_GAMMAS = np.geomspace(50, 12800, 9).tolist()
@@ -34,10 +35,10 @@ def measure(lab: Lab) -> None:
 def fit(n: int, rng: np.random.Generator) -> tuple[Any, Any, dict[str, Any]]:
     X, y = datasets.make_robust_regression(n, random_state=rng)
     models: dict[str, Any] = {
-        "SELF": SELF(losses.Cauchy(), fit_intercept=False, **GRID),
-        "RNW": NadarayaWatson(losses.Cauchy(), RNW_GAMMAS),
+        "SELF": SELF(LOSS, scale=False, fit_intercept=False, **GRID),
+        "RNW": NadarayaWatson(LOSS, RNW_GAMMAS),
         # With the squared loss, SELF is kernel ridge regression on centred outputs.
-        "KRR": SELF(losses.Squared(), **GRID),
+        "KRR": SELF(losses.Squared(), scale=False, **GRID),
     }
     return X, y, {method: model.fit(X, y) for method, model in models.items()}
 
