@@ -25,7 +25,7 @@ from ssvmkit.self.estimator import SELF
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import Features, NormalEquations, PrimalRidge, sum_blocks
 from ssvmkit.self.ridge_fit import ROUNDED_VALUES, UNROUNDED_EXAMPLES, RidgeFit
-from ssvmkit.self.tuning import FEATURE_SAMPLE_FACTOR
+from ssvmkit.self.sampling import FEATURE_SAMPLE_FACTOR
 
 # The most distinct outputs that the driver takes, beyond its sample.
 MAX_OUTPUTS = 50_000

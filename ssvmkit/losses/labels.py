@@ -35,7 +35,7 @@ class LabelLoss(Loss):
 
     def probabilities(self, estimates: Floats) -> Floats:
         """Return the distributions nearest to the estimates, which may lie outside [0, 1]."""
-        return water_fill(np.ones_like(estimates), -estimates, 1.0)
+        return abs(water_fill(np.ones_like(estimates), -estimates, 1.0))  # no -0.0
 
     def check_outputs(self, Y: Any, name: str = "y") -> Outputs:
         Y = as_examples(name, Y)

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from ssvmkit._utils.kernels import dense
 from ssvmkit._utils.validation import Floats, Ints
 
 
@@ -53,27 +51,3 @@ class Sample:
         rank_in_group = np.arange(len(places)) - np.searchsorted(groups, groups)
         places = places[rank_in_group < (per_group or len(places))]
         return self.by_group(rng.permutation(places)[:size])
-
-
-def neighbourhoods(X: Any, rows: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
-    """Cut the places in `rows` into patches of nearby inputs, each of at most this size."""
-
-    def split(places: Ints, n_patches: int) -> list[Ints]:
-        if n_patches == 1:
-            return [places]
-        # The line through two random inputs tends to follow a direction in which the data spread.
-        one, other = dense(X[rows[rng.choice(places, 2, replace=False)]])
-        places = places[np.argsort(X[rows[places]] @ (one - other), kind="stable")]
-        n_left = n_patches // 2
-        cut = len(places) * n_left // n_patches
-        return split(places[:cut], n_left) + split(places[cut:], n_patches - n_left)
-
-    return split(rng.permutation(len(rows)), -(-len(rows) // size))
-
-
-def draw_in_proportion(sizes: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """Return up to `count` distinct indices, evenly spread, with chances in proportion to size."""
-    if len(sizes) <= count:
-        return np.arange(len(sizes))
-    totals = np.cumsum(sizes + (1e-6 * sizes.max() or 1))
-    return np.unique(totals.searchsorted((np.arange(count) + rng.random()) / count * totals[-1]))

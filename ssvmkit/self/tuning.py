@@ -1,7 +1,11 @@
 """The search for gamma and lam.
 
-It works in ridges, lam sum(s). The best ridge changes little with the amount of data, so it is what
-a sample hands on. The best gamma does change, so a sample must be as dense as the whole.
+It works in ridges, lam sum(s), since the best ridge changes little with the amount of data.
+
+1. Settings are screened by a regression's error: a whole grid of them on few examples, and on more
+   examples a climb from the best of those.
+2. A few settings are auditioned, by decoding some of the examples.
+3. The leader of step 1 and the challenger of step 2 are decoded in full.
 """
 
 import math
@@ -9,11 +13,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.utils.extmath import row_norms
 
 from ssvmkit._utils.kernels import OF_DISTANCES, Basis
 from ssvmkit._utils.threads import blas_threads, map_ahead
-from ssvmkit._utils.validation import Floats, Ints, require_memory
+from ssvmkit._utils.validation import Floats, Ints
 from ssvmkit.self.grids import (
     LADDER_RIDGES,
     climb,
@@ -23,15 +26,13 @@ from ssvmkit.self.grids import (
     ridge_grid,
 )
 from ssvmkit.self.leave_one_out import Spectrum
-from ssvmkit.self.ridge_fit import ROUNDED_VALUES, RidgeFit
-from ssvmkit.self.samples import Sample, draw_in_proportion, neighbourhoods
+from ssvmkit.self.ridge_fit import RidgeFit
+from ssvmkit.self.samples import Sample
+from ssvmkit.self.sampling import draw_sample
 from ssvmkit.self.selection import Entry, Screening, Selection, Trial, probe_risks
 
-# With features, tuning costs little per example, and takes up to this many times more of them.
-FEATURE_SAMPLE_FACTOR = 12
+# Of a sample larger than `max_tuning_samples`, at most this many times that are scored.
 SCORED_FACTOR = 3
-# Three patches of this share of `max_tuning_samples` cost what one sample of that size does.
-PATCHES, PATCH_SHARE = 3, 0.7
 # The examples on which the whole grid is tried, to find where a search on more should start.
 PILOT_SIZE = 256
 # The share of the examples that a slow decoder auditions a setting on, for several gammas and for
@@ -58,9 +59,9 @@ class Tuning:
         if len(fit.rows) < 2:
             raise ValueError("gamma and lam cannot be chosen from 1 sample: give them as numbers")
         self.fit, self.gammas, self.lams = fit, gammas, lams
-        self.is_local = fit.n_features is None and fit.kernel.function in OF_DISTANCES
-        self.sample = sample = self._draw(max_samples or 2 * len(fit.rows))
-        self.climbs = self.is_local and gammas is None and sample.patches[0].stop > PILOT_SIZE
+        is_local = fit.n_features is None and fit.kernel.function in OF_DISTANCES
+        self.sample = sample = draw_sample(fit, max_samples or 2 * len(fit.rows), is_local)
+        self.climbs = is_local and gammas is None and sample.patches[0].stop > PILOT_SIZE
         # From here on the weights have mean 1, whatever their units.
         unit = float(sample.weights.mean())
         sample.weights, self.total_weight = sample.weights / unit, fit.total_weight / unit
@@ -92,41 +93,6 @@ class Tuning:
                 self._decode_finalists()
         selection.leader = selection.challenger = None  # their spectra are large
         return selection
-
-    def _draw(self, max_samples: int) -> Sample:
-        fit, size = self.fit, self._sample_size(max_samples)
-        pool = fit.distinct_examples(None if self.is_local else 2 * size)
-        if len(pool) <= size and fit.n_features is None:
-            return pool.take(pool.draw(size, fit.rng))
-        patch_size = max(2, int(PATCH_SHARE * size))
-        # The nearest examples from outside a large group may lie outside its patch.
-        if not self.is_local or np.bincount(pool.groups).max() > max(1, patch_size / 4):
-            return pool.take(pool.draw(size, fit.rng, per_group=max_samples // 2))
-        patches = neighbourhoods(fit.X, fit.rows[pool.examples], patch_size, fit.rng)
-        # A patch in which all outputs agree, far from any border, says nothing about the kernel.
-        variances = np.array([self._variance(pool.examples[patch]) for patch in patches])
-        return pool.take(*(patches[i] for i in draw_in_proportion(variances, PATCHES, fit.rng)))
-
-    def _variance(self, examples: Ints) -> float:
-        targets = self.fit.decoder.targets(examples)
-        targets = targets / (abs(targets).max() or 1)
-        mean = targets.mean(axis=0)
-        return max(0.0, float(row_norms(targets, squared=True).mean() - mean @ mean))
-
-    def _sample_size(self, max_samples: int) -> int:
-        n_rows, n_features = len(self.fit.rows), self.fit.n_features
-        size = min(max_samples, n_rows)
-        if n_features is not None:
-            # As many examples as cost about what an eigendecomposition of that size does.
-            factor = min(FEATURE_SAMPLE_FACTOR, 2 * (size / n_features) ** 2)
-            factor = factor if self.fit.decoder.n_targets <= max(size, ROUNDED_VALUES) else 1
-            size = min(n_rows, max(size, int(factor * size), 2 * n_features))
-        require_memory(
-            56 * size * (n_features or size),
-            f"tuning on {size:,} examples",
-            "lower max_tuning_samples, or give gamma and lam",
-        )
-        return size
 
     def _try_gammas(self, selection: Selection, gammas: list[Any], ahead: int = 0) -> None:
         """Try the ridges for each gamma, from one eigendecomposition. Decode a given grid."""

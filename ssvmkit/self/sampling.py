@@ -1,0 +1,79 @@
+"""Which examples to tune on. The best gamma depends on how dense they are, and the ridge hardly."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from ssvmkit._utils.kernels import dense
+from ssvmkit._utils.validation import Floats, Ints, require_memory
+from ssvmkit.self.ridge_fit import ROUNDED_VALUES, RidgeFit
+from ssvmkit.self.samples import Sample
+
+# With features, tuning costs little per example, and takes up to this many times more of them.
+FEATURE_SAMPLE_FACTOR = 12
+# Three patches of this share of `max_tuning_samples` cost what one sample of that size does.
+PATCHES, PATCH_SHARE = 3, 0.7
+
+
+def draw_sample(fit: RidgeFit, max_samples: int, is_local: bool) -> Sample:
+    """Return all the examples, or a random sample, or if `is_local` some patches of neighbours."""
+    size = _sample_size(fit, max_samples)
+    pool = fit.distinct_examples(None if is_local else 2 * size)
+    if len(pool) <= size and fit.n_features is None:
+        return pool.take(pool.draw(size, fit.rng))
+    patch_size = max(2, int(PATCH_SHARE * size))
+    # The nearest examples from outside a large group may lie outside its patch.
+    if not is_local or np.bincount(pool.groups).max() > max(1, patch_size / 4):
+        return pool.take(pool.draw(size, fit.rng, per_group=max_samples // 2))
+    patches = _neighbourhoods(fit.X, fit.rows[pool.examples], patch_size, fit.rng)
+    # A patch in which all outputs agree, far from any border, says nothing about the kernel.
+    variances = np.array([_variance(fit, pool.examples[patch]) for patch in patches])
+    return pool.take(*(patches[i] for i in _draw_in_proportion(variances, PATCHES, fit.rng)))
+
+
+def _variance(fit: RidgeFit, examples: Ints) -> float:
+    targets = fit.decoder.targets(examples)
+    targets = targets / (abs(targets).max() or 1)
+    mean = targets.mean(axis=0)
+    return max(0.0, float(row_norms(targets, squared=True).mean() - mean @ mean))
+
+
+def _sample_size(fit: RidgeFit, max_samples: int) -> int:
+    n_rows, n_features = len(fit.rows), fit.n_features
+    size = min(max_samples, n_rows)
+    if n_features is not None:
+        # As many examples as cost about what an eigendecomposition of that size does.
+        factor = min(FEATURE_SAMPLE_FACTOR, 2 * (size / n_features) ** 2)
+        factor = factor if fit.decoder.n_targets <= max(size, ROUNDED_VALUES) else 1
+        size = min(n_rows, max(size, int(factor * size), 2 * n_features))
+    require_memory(
+        56 * size * (n_features or size),
+        f"tuning on {size:,} examples",
+        "lower max_tuning_samples, or give gamma and lam",
+    )
+    return size
+
+
+def _neighbourhoods(X: Any, rows: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
+    """Cut the places in `rows` into patches of nearby inputs, each of at most this size."""
+
+    def split(places: Ints, n_patches: int) -> list[Ints]:
+        if n_patches == 1:
+            return [places]
+        # The line through two random inputs tends to follow a direction in which the data spread.
+        one, other = dense(X[rows[rng.choice(places, 2, replace=False)]])
+        places = places[np.argsort(X[rows[places]] @ (one - other), kind="stable")]
+        n_left = n_patches // 2
+        cut = len(places) * n_left // n_patches
+        return split(places[:cut], n_left) + split(places[cut:], n_patches - n_left)
+
+    return split(rng.permutation(len(rows)), -(-len(rows) // size))
+
+
+def _draw_in_proportion(sizes: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Return up to `count` distinct indices, evenly spread, with chances in proportion to size."""
+    if len(sizes) <= count:
+        return np.arange(len(sizes))
+    totals = np.cumsum(sizes + (1e-6 * sizes.max() or 1))
+    return np.unique(totals.searchsorted((np.arange(count) + rng.random()) / count * totals[-1]))
