@@ -10,7 +10,7 @@ from ssvmkit._utils.kernels import blocks
 from ssvmkit._utils.validation import Floats, Ints, is_auto
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.ridge_fit import RidgeFit
-from ssvmkit.self.selection import Selection, mean_gain
+from ssvmkit.self.selection import Outcome, mean_gain
 
 # Most fits show their worth on a few examples. Only the others are looked at on more.
 LOOKS = (32, 1500)
@@ -19,12 +19,10 @@ CLEARLY = 2.5
 LEAST_GAIN = 0.002
 
 
-def warn_if_useless(model: Any, fit: RidgeFit, selection: Selection | None) -> None:
+def warn_if_useless(model: Any, fit: RidgeFit, tuning: Outcome | None) -> None:
     """Compare with the best constant: on held-out losses if tuning gave some, or else as fitted."""
     decoder, mean = fit.decoder, model.ridge_.mean
-    every = np.arange(len(fit.rows)), fit.sample_weight
-    examples, weights = every if selection is None else selection.scored
-    held_out = None if selection is None else selection.best.losses
+    examples, weights, held_out = _scored(fit, tuning)
     order = np.random.default_rng(0).choice(len(examples), min(len(examples), LOOKS[-1]), False)
     for count in LOOKS:
         some = order[:count]
@@ -37,10 +35,17 @@ def warn_if_useless(model: Any, fit: RidgeFit, selection: Selection | None) -> N
         if gain > max(LEAST_GAIN * typical, CLEARLY * noise):
             return
     # The best of many settings gains a little by luck.
-    if typical and not gain > max(LEAST_GAIN * typical, 0 if selection is None else noise):
-        data = "its training data" if selection is None else "held-out training examples"
+    if typical and not gain > max(LEAST_GAIN * typical, 0 if tuning is None else noise):
+        data = "its training data" if tuning is None else "held-out training examples"
         message = f"SELF does no better on {data} than a constant output: {_cause(model, fit)}"
         warnings.warn(message, UserWarning, stacklevel=4)
+
+
+def _scored(fit: RidgeFit, tuning: Outcome | None) -> tuple[Ints, Floats, Floats | None]:
+    """Return the examples to judge by, their weights, and their held-out losses if known."""
+    if tuning is None:
+        return np.arange(len(fit.rows)), fit.sample_weight, None
+    return tuning.examples, tuning.score_weights, tuning.best.losses
 
 
 def _training_losses(ridge: Any, fit: RidgeFit, examples: Ints) -> Floats:

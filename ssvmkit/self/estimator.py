@@ -148,18 +148,18 @@ class SELF(BaseEstimator):
         model.__dict__.pop("n_features_in_", None)
         training = prepare(model)
         gammas = gammas if training.kernel.has_gamma else [None]
-        selection = None
+        tuning = None
         if gammas and lams and len(gammas) == len(lams) == 1:
             model.gamma_, model.lam_, model.cv_results_ = gammas[0], lams[0], {}
         else:
-            selection = Tuning(training, gammas, lams, self.max_tuning_samples).run()
-            model.gamma_, model.lam_ = selection.best.gamma, selection.best.lam
-            model.cv_results_ = selection.results()
+            tuning = Tuning(training, gammas, lams, self.max_tuning_samples).run()
+            model.gamma_, model.lam_ = tuning.best.gamma, tuning.best.lam
+            model.cv_results_ = tuning.results
         model.ridge_ = training.solve(model.gamma_, model.lam_)
         model.kernel_, model.decoder_ = training.kernel, training.decoder
         model.sample_weight_, model.scaling_ = training.all_weights, training.scaling
         with blas_threads(1):
-            warn_if_useless(model, training, selection)
+            warn_if_useless(model, training, tuning)
         self.__dict__ = model.__dict__
         return self
 

@@ -11,7 +11,7 @@ from ssvmkit.self.ridge_fit import ROUNDED_VALUES, RidgeFit
 from ssvmkit.self.samples import Sample
 
 # With features, tuning costs little per example, and takes up to this many times more of them.
-FEATURE_SAMPLE_FACTOR = 12
+FEATURE_SAMPLE_FACTOR = 8
 # Three patches of this share of `max_tuning_samples` cost what one sample of that size does.
 PATCHES, PATCH_SHARE = 3, 0.7
 

@@ -41,6 +41,15 @@ class Entry(NamedTuple):
     spectra: list[Spectrum]
 
 
+class Outcome(NamedTuple):
+    """What is kept of a search, without its large spectra."""
+
+    best: Trial
+    results: dict[str, Any]
+    examples: Ints  # those that have a loss
+    score_weights: Floats
+
+
 def probe_risks(decoder: Decoder, rng: np.random.Generator, n_threads: int) -> Floats:
     """Return what a few typical predictions would cost each example, beside their mean cost.
 
@@ -49,7 +58,10 @@ def probe_risks(decoder: Decoder, rng: np.random.Generator, n_threads: int) -> F
     """
     costs = decoder.probe_costs(rng.permutation(len(decoder.codes)), DRAWN_PROBES, n_threads)
     if costs.shape[1] == DRAWN_PROBES:
-        costs = costs[:, np.argsort(np.median(costs, axis=0), kind="stable")[:PROBES]]
+        costs = costs[
+            :,
+            np.argsort(np.median(costs[:: 1 + len(costs) // 256], axis=0), kind="stable")[:PROBES],
+        ]
     costs = costs - costs[:, :1]  # first, as the mean of a gross outlier's costs is badly rounded
     costs -= costs.mean(axis=1, keepdims=True)
     costs /= abs(costs).max() or 1
@@ -73,6 +85,7 @@ class Screening:
         self.sample, self.risks, self.intercept = sample, risks, intercept
         self._starts = np.append(group_starts(sample.groups), len(sample))
         self.n_scored = self.whole_groups(n_scored)
+        self._blocks: list[tuple[LeaveOneOut, slice]] = []  # for the last kernel measured
 
     def whole_groups(self, count: int) -> int:
         """Round a number of examples up to the end of a group."""
@@ -85,10 +98,12 @@ class Screening:
     def measure(self, spectra: list[Spectrum], trials: list[Trial]) -> None:
         """Set the errors of settings that share a kernel, given its spectrum on each patch."""
         errors, ridges = np.empty((len(trials), self.n_scored)), [each.ridge for each in trials]
+        if not self._blocks or self._blocks[0][0].spectrum is not spectra[0]:
+            self._blocks = list(
+                self.blocks(spectra, self.risks, self.risks.shape[1], self.n_scored)
+            )
         with np.errstate(all="ignore"):
-            for held_out, rows in self.blocks(
-                spectra, self.risks, self.risks.shape[1], self.n_scored
-            ):
+            for held_out, rows in self._blocks:
                 for index, estimates in enumerate(held_out.estimates(rows, ridges)):
                     estimates -= self.risks[rows]
                     errors[index, rows] = np.einsum("ij,ij->i", estimates, estimates)
@@ -130,12 +145,6 @@ class Selection:
             self.trials.values(),
             key=lambda each: (float(f"{self._loss(each):.12g}"), each.standing),
         )
-
-    @property
-    def scored(self) -> tuple[Ints, Floats]:
-        """The examples that have a loss, and their weights in the score."""
-        sample, count = self.screening.sample, self.screening.n_scored
-        return sample.examples[:count], sample.score_weights[:count]
 
     def screen(self, spectra: list[Spectrum], trials: list[Trial]) -> Entry:
         """Measure settings that share a kernel, and return the one of least error."""
@@ -186,7 +195,13 @@ class Selection:
     def _loss(self, trial: Trial) -> float:
         return np.inf if trial.losses is None else self.screening.mean(trial.losses)
 
-    def results(self) -> dict[str, Any]:
+    def outcome(self) -> Outcome:
+        sample, count = self.screening.sample, self.screening.n_scored
+        return Outcome(
+            self.best, self._results(), sample.examples[:count], sample.score_weights[:count]
+        )
+
+    def _results(self) -> dict[str, Any]:
         """Return a table with a row per setting, in order of gamma and then lam."""
         trials = sorted(self.trials.values(), key=lambda trial: (trial.gamma or 0, trial.lam))
         losses = np.array([self._loss(trial) for trial in trials])

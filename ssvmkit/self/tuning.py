@@ -29,7 +29,7 @@ from ssvmkit.self.leave_one_out import Spectrum
 from ssvmkit.self.ridge_fit import RidgeFit
 from ssvmkit.self.samples import Sample
 from ssvmkit.self.sampling import draw_sample
-from ssvmkit.self.selection import Entry, Screening, Selection, Trial, probe_risks
+from ssvmkit.self.selection import Entry, Outcome, Screening, Selection, Trial, probe_risks
 
 # Of a sample larger than `max_tuning_samples`, at most this many times that are scored.
 SCORED_FACTOR = 3
@@ -75,7 +75,7 @@ class Tuning:
         heard = PILOT_SIZE if decoder.is_quick else math.ceil(share * screening.n_scored)
         self.n_heard = min(heard, PILOT_SIZE)
 
-    def run(self) -> Selection:
+    def run(self) -> Outcome:
         selection, size = self.selection, self.sample.patches[0].stop
         # Eigendecompositions gain little from BLAS threads, so given gammas get a thread each.
         apart = len(self.gammas or ()) > 1 and size in SAMPLES_WORTH_A_THREAD
@@ -91,8 +91,7 @@ class Tuning:
                         self._screen_ridges(selection, gamma, self._spectra(self.sample, gamma))
             if not (self.gammas and self.lams):
                 self._decode_finalists()
-        selection.leader = selection.challenger = None  # their spectra are large
-        return selection
+        return selection.outcome()
 
     def _try_gammas(self, selection: Selection, gammas: list[Any], ahead: int = 0) -> None:
         """Try the ridges for each gamma, from one eigendecomposition. Decode a given grid."""

@@ -12,7 +12,7 @@ from ssvmkit.cluster import nystroem
 X, HISTOGRAMS = datasets.make_histograms(400, n_features=4, n_bins=6, random_state=0)
 NUMBERS = X[:, 0] + np.random.default_rng(0).normal(size=400)
 WEIGHTS = np.arange(400) % 3
-# The sample then has 60 examples, and lacks many of the outputs.
+# The sample then has 40 examples, and lacks many of the outputs.
 FIXED = {"gamma": 0.2, "lam": 1e-3, "max_tuning_samples": 5}
 CASES = [
     (losses.ZeroOne(), np.sort(HISTOGRAMS.argmax(axis=1))),
