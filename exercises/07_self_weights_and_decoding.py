@@ -226,7 +226,7 @@ ax.set(xlabel="lam", ylabel="mean Cauchy loss")
 ax.legend()
 plt.show()
 
-tuned = SELF(losses.Cauchy(c=0.1)).fit(X, y)
+tuned = SELF(losses.Cauchy(c=0.1), gamma=[GAMMA / 3, GAMMA, 3 * GAMMA], lam=lams).fit(X, y)
 print(f"ssvmkit tunes both in this way: gamma = {tuned.gamma_:.3g}, lam = {tuned.lam_:.3g}")
 
 # %% [markdown]
