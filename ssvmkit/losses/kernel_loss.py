@@ -31,7 +31,7 @@ class KernelLoss(Loss):
             function of two outputs of any kind.
         gamma: The kernel's parameter, if it has one. "rbf" is exp(-gamma |y - y'|^2). "auto"
             is half of one over the training outputs' median squared distance, which a model's
-            `loss_.gamma` then holds. Without training outputs it counts as 1.
+            `loss_.gamma` then holds. Outside a model it counts as 1.
         kernel_params: More arguments for the kernel.
     """
 
@@ -70,7 +70,6 @@ class KernelLoss(Loss):
 
     def initialize(self, Y: Outputs) -> None:
         self.shape_ = list(Y.shape[1:])
-        self.prepare_fit(Y, np.ones(Y.shape[0]))  # for `decode`, which has no fit
 
     def _points(self, Y: Outputs) -> Outputs:
         return Y if callable(self.kernel) or Y.ndim == 2 else Y[:, None]

@@ -221,7 +221,7 @@ class Pinball(NumberLoss):
 class _ScaledLoss(NumberLoss):
     """A loss whose one parameter is a power of a size in the units of y.
 
-    Training outputs replace "auto" by that power of their spread. Without them it counts as 1.
+    A fit replaces "auto" by that power of the outputs' spread. Outside a model it counts as 1.
     """
 
     _parameter: ClassVar[str]
@@ -256,10 +256,6 @@ class _ScaledLoss(NumberLoss):
             spreads = [median_and_spread(y, sample_weight)[1] for y in _columns(Y).T]
             scales = [max(spread**self._power, 1 / LARGEST) for spread in spreads]
             setattr(self, self._parameter, scales[0] if len(scales) == 1 else scales)
-
-    def initialize(self, Y: Outputs) -> None:
-        super().initialize(Y)
-        self.prepare_fit(Y, np.ones(len(Y)))  # for `decode`, which has no fit
 
 
 class Huber(_ScaledLoss):

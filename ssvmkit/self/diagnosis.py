@@ -8,6 +8,7 @@ import numpy as np
 from ssvmkit._utils.column_sizes import extremes
 from ssvmkit._utils.kernels import blocks
 from ssvmkit._utils.validation import Floats, Ints, is_auto
+from ssvmkit.losses.numbers import Squared
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.ridge_fit import RidgeFit
 from ssvmkit.self.selection import Outcome, mean_gain
@@ -68,6 +69,10 @@ def _cause(model: Any, fit: RidgeFit) -> str:
             return "all the inputs are equal"
         if not is_auto(model.scale) and ranges.max() > 100 * ranges.min():
             return "the columns of X differ widely in size. Try scale='auto'"
+    if isinstance(fit.decoder.loss, Squared):
+        deviations = (fit.decoder.outputs - fit.decoder.loss.centre_) ** 2
+        if len(deviations) > 20 and deviations.max() > deviations.sum() / 2:
+            return "an outlier in y outweighs the rest. Try a robust loss, such as Huber()"
     if not is_auto(model.lam):
         if fit.kernel.has_gamma and not is_auto(model.gamma):
             return "lam may be too large, or gamma may not suit the data. Leave both at 'auto'"

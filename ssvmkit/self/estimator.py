@@ -29,6 +29,7 @@ from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.outputs import Outputs, concatenate
 from ssvmkit.losses.over_parts import bind_loss
+from ssvmkit.self.bounds import bound_numbers
 from ssvmkit.self.diagnosis import warn_if_useless
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import check_grid
@@ -147,6 +148,7 @@ class SELF(BaseEstimator):
         model.__dict__.pop("feature_names_in_", None)
         model.__dict__.pop("n_features_in_", None)
         training = prepare(model)
+        bound_numbers(training)
         gammas = gammas if training.kernel.has_gamma else [None]
         tuning = None
         if gammas and lams and len(gammas) == len(lams) == 1:

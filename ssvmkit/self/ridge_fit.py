@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ssvmkit._utils.kernels import OF_DISTANCES, Basis, Kernel, dense, take, threads_for
+from ssvmkit._utils.kernels import OF_DISTANCES, Basis, Kernel, take, threads_for
 from ssvmkit._utils.labels import as_labels, encode_labels, find_classes
 from ssvmkit._utils.memory import free_memory
 from ssvmkit._utils.scaling import check_scale_option
 from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import (
-    LARGEST,
     Floats,
     Ints,
     check_same_count,
@@ -27,17 +26,13 @@ from ssvmkit._utils.validation import (
 )
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
-from ssvmkit.losses.numbers import NumberLoss, Squared
 from ssvmkit.losses.outputs import Outputs
 from ssvmkit.losses.over_parts import bind_loss
 from ssvmkit.losses.sanity import refuse_scores
 from ssvmkit.self import large
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.inputs import check_inputs, choose_scaling
-from ssvmkit.self.outliers import find_outliers
 from ssvmkit.self.primal import Features, PrimalRidge, sum_blocks
-from ssvmkit.self.repeats import find_copies
-from ssvmkit.self.samples import Sample
 
 # With `n_components` and more examples than this, numbers are rounded to so many values.
 UNROUNDED_EXAMPLES = 20_480
@@ -60,6 +55,7 @@ class RidgeFit:
         decoder: The loss, bound to their outputs.
         n_features: The number of explicit features, or None to work with the kernel matrix.
         landmarks: The rows of X that give Nystroem's features, or None.
+        groups: A number for the group of each of those rows, or None.
         X: The inputs, after `scaling`.
         centres: Whether the features are centred, which frees the intercept from the ridge.
         is_large: Whether `solve` may leave the kernel matrix unfactored.
@@ -110,8 +106,6 @@ class RidgeFit:
         self.gram: Floats | None = None
         if self.n_features is None and callable(kernel.function):
             self.gram = Basis(kernel, None, self.X, rows).gram(self.X)
-        if isinstance(self.decoder.loss, NumberLoss):
-            self._bound_numbers(self.decoder.loss)
 
     def _choose_form(self) -> tuple[int | None, Ints | None]:
         n_basis = min(self.n_components or len(self.rows), len(self.rows))
@@ -136,49 +130,6 @@ class RidgeFit:
             f"fitting {n_features:,} features to {self.decoder.n_targets:,} targets",
             "set a smaller n_components",
         )
-
-    def _bound_numbers(self, loss: NumberLoss) -> None:
-        """Let a line go on past the training outputs, and keep a robust loss from outliers."""
-        decoder = self.decoder
-        if isinstance(loss, Squared):
-            if self.centres:
-                loss.bounds_[:2], loss.bounds_[2:] = -LARGEST, LARGEST
-        elif not decoder.embedded and (self.gram is not None or not callable(self.kernel.function)):
-            Y = decoder.outputs[decoder.codes].reshape(len(decoder.codes), -1)
-            quantile = getattr(loss, "quantile", 0.5)
-            outliers = find_outliers(
-                Y, self.weights, quantile, self.distinct_examples, self._distances
-            )
-            if outliers.any():
-                loss.set_bounds(Y, outliers)
-
-    def _distances(self, some: Ints, others: Ints) -> Floats:
-        """Return a table that orders the other examples by their distance from each of some."""
-        if self.has_columns:
-            return self.kernel.distances(self.X[self.rows[some]], take(self.X, self.rows[others]))
-        gram = self.gram
-        if gram is None:
-            gram, some, others = self.X, self.rows[some], self.rows[others]
-        return gram.diagonal()[others] - 2.0 * dense(gram[np.ix_(some, others)])
-
-    def distinct_examples(self, most: int | None = None) -> Sample:
-        """Return the examples, or at most so many, with the copies of each merged into one."""
-        examples: Ints = np.arange(len(self.rows))
-        decoder = self.decoder
-        if most is not None and most < len(examples):
-            examples = np.sort(self.rng.choice(examples, most, replace=False))
-        if self.groups is not None:
-            originals: Ints = np.arange(len(examples))
-            groups = self.groups[examples]
-        else:
-            X, Y = take(self.X, self.rows[examples]), decoder.outputs[decoder.codes[examples]]
-            originals, groups = find_copies(X, Y, decoder.loss.key, self.has_columns)
-        kept = np.flatnonzero(originals == np.arange(len(examples)))
-        weights, score_weights = (
-            np.bincount(originals, each[examples])[kept].astype(np.float64)
-            for each in (self.weights, self.sample_weight)
-        )
-        return Sample(examples[kept], weights, score_weights, groups[kept], [slice(0, len(kept))])
 
     def blas(self, n_rows: int, cost: float) -> AbstractContextManager[None]:
         return threads_for(cost * n_rows * (self.n_features or n_rows) ** 2, self.n_threads)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ssvmkit._utils.kernels import dense
+from ssvmkit._utils.kernels import dense, take
 from ssvmkit._utils.validation import Floats, Ints, require_memory
+from ssvmkit.self.repeats import find_copies
 from ssvmkit.self.ridge_fit import ROUNDED_VALUES, RidgeFit
 from ssvmkit.self.samples import Sample
 
@@ -19,7 +20,7 @@ PATCHES, PATCH_SHARE = 3, 0.7
 def draw_sample(fit: RidgeFit, max_samples: int, is_local: bool) -> Sample:
     """Return all the examples, or a random sample, or if `is_local` some patches of neighbours."""
     size = _sample_size(fit, max_samples)
-    pool = fit.distinct_examples(None if is_local else 2 * size)
+    pool = distinct_examples(fit, None if is_local else 2 * size)
     if len(pool) <= size and fit.n_features is None:
         return pool.take(pool.draw(size, fit.rng))
     patch_size = max(2, int(PATCH_SHARE * size))
@@ -30,6 +31,26 @@ def draw_sample(fit: RidgeFit, max_samples: int, is_local: bool) -> Sample:
     # A patch in which all outputs agree, far from any border, says nothing about the kernel.
     variances = np.array([_variance(fit, pool.examples[patch]) for patch in patches])
     return pool.take(*(patches[i] for i in _draw_in_proportion(variances, PATCHES, fit.rng)))
+
+
+def distinct_examples(fit: RidgeFit, most: int | None = None) -> Sample:
+    """Return the examples, or at most so many, with the copies of each merged into one."""
+    examples: Ints = np.arange(len(fit.rows))
+    decoder = fit.decoder
+    if most is not None and most < len(examples):
+        examples = np.sort(fit.rng.choice(examples, most, replace=False))
+    if fit.groups is not None:
+        originals: Ints = np.arange(len(examples))
+        groups = fit.groups[examples]
+    else:
+        X, Y = take(fit.X, fit.rows[examples]), decoder.outputs[decoder.codes[examples]]
+        originals, groups = find_copies(X, Y, decoder.loss.key, fit.has_columns)
+    kept = np.flatnonzero(originals == np.arange(len(examples)))
+    weights, score_weights = (
+        np.bincount(originals, each[examples])[kept].astype(np.float64)
+        for each in (fit.weights, fit.sample_weight)
+    )
+    return Sample(examples[kept], weights, score_weights, groups[kept], [slice(0, len(kept))])
 
 
 def _variance(fit: RidgeFit, examples: Ints) -> float:

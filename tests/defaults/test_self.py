@@ -395,6 +395,12 @@ def test_a_useless_model_warns_and_names_the_cause(loss, change, options, cause)
     assert caught[0].filename == __file__
 
 
+def test_the_warning_names_an_outlier_under_the_squared_loss():
+    X, _, y = wavy(200, 0)
+    with pytest.warns(UserWarning, match="an outlier in y"):
+        SELF(losses.Squared()).fit(X, np.r_[1e6, y[1:]])
+
+
 def test_a_constant_y_raises_no_alarm():
     X = wavy(20, 0)[0]
     assert SELF(losses.ZeroOne()).fit(X, ["a"] * 20).predict(X).tolist() == ["a"] * 20

@@ -17,7 +17,7 @@ def test_values():
     assert_values_agree(
         KernelLoss(gamma=0.3), Y, P, lambda y, p: 1 - np.exp(-0.3 * sum((y - p) ** 2))
     )
-    assert_values_agree(KernelLoss("laplacian", 1), Y, P, lambda y, p: 1 - np.exp(-sum(abs(y - p))))
+    assert_values_agree(KernelLoss("laplacian"), Y, P, lambda y, p: 1 - np.exp(-sum(abs(y - p))))
     assert_values_agree(KernelLoss("linear"), Y[:, 0], P[:, 0], lambda y, p: (y - p) ** 2 / 2)
     words = ["cat", "cart", "dog"]
     assert_values_agree(
@@ -37,5 +37,5 @@ def test_the_gaussian_is_refined_to_the_mode():
     alpha, grid = np.array([[1, 0.8, -0.2, 0.5]]), np.linspace(-1, 6, 70001)
     y = np.array([0, 1, -1, 6.0])
     mode = grid[(alpha @ np.exp(-((y[:, None] - grid) ** 2))).argmax()]
-    assert_allclose(KernelLoss(gamma=1).decode(alpha, y), [mode], atol=1e-3)
+    assert_allclose(KernelLoss().decode(alpha, y), [mode], atol=1e-3)
     assert KernelLoss().decode(alpha, y, candidates=y)[0] in y

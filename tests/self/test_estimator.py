@@ -179,8 +179,10 @@ def test_risks_and_k_best_equal_the_weighted_sum(loss, Y, options):
     alpha = model.weights(X_NEW)
     alpha += (1 - alpha.sum(axis=1, keepdims=True)) / len(X)
     candidates = np.unique(Y, axis=0)
-    table = alpha @ costs(loss, Y, candidates)
-    assert_allclose(model.predict_risk(X_NEW, Y[:7]), (alpha @ costs(loss, Y, Y[:7])).diagonal())
+    table = alpha @ costs(model.loss_, Y, candidates)
+    assert_allclose(
+        model.predict_risk(X_NEW, Y[:7]), (alpha @ costs(model.loss_, Y, Y[:7])).diagonal()
+    )
     best, risks = model.predict_k_best(X_NEW, 3)
     assert_array_equal(best, candidates[table.argsort(axis=1)[:, :3]])
     assert_allclose(risks, np.sort(table, axis=1)[:, :3])
