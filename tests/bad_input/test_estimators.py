@@ -44,8 +44,14 @@ def test_a_search_over_a_pipeline(case):
 
 @having("square")
 def test_a_search_cuts_a_precomputed_kernel_both_ways(case):
-    search = GridSearchCV(case.model(), {"lam": [1e-4, 100]}, cv=3, error_score="raise")
-    linear = clone(search).set_params(estimator__kernel="linear").fit(ROWS, case.y)
+    search = GridSearchCV(
+        case.model(fit_intercept=False), {"lam": [1e-4, 100]}, cv=3, error_score="raise"
+    )
+    linear = (
+        clone(search)
+        .set_params(estimator__kernel="linear", estimator__scale=False)
+        .fit(ROWS, case.y)
+    )
     scores = search.fit(case.X, case.y).cv_results_["mean_test_score"]
     assert_same(scores, linear.cv_results_["mean_test_score"])
 
