@@ -21,10 +21,20 @@ def migrate(model: dict[str, Any], version: int) -> None:
 
 def _from_version_1(model: dict[str, Any]) -> None:
     """Name each setting whose default has changed, so that a refit is like the saved fit."""
+    model["parameters"]["scale"] = False
     if model["kind"] == "SELF":
-        return
+        _self_from_version_1(model["fitted"])
+    else:
+        _svm_from_version_1(model)
+
+
+def _self_from_version_1(fitted: dict[str, Any]) -> None:
+    fitted["scaling"] = fitted["regression"]["centre"] = None
+    fitted["decoder"]["loss"]["bounds"] = None  # the range of the training outputs
+
+
+def _svm_from_version_1(model: dict[str, Any]) -> None:
     fitted, parameters = model["fitted"]["problem"], model["parameters"]
-    parameters["scale"] = False
     fitted["intercept"] = fitted["column_factors"] = fitted["allowed_steps"] = None
     fitted["predicts_lists"] = fitted["is_partial"] = False
     for problem in model["problem"], fitted:
