@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.harness import Match, case
-from benchmarks.self_sets import calhousing, ocr_letters, usps_halves
+from benchmarks.raw_tables import calhousing, ocr_letters, usps_halves
 from ssvmkit import SELF, datasets, losses
 
 GAMMA, LAM = 0.03, 1e-4

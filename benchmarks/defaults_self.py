@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.harness import Skip
-from benchmarks.self_sets import DEVELOPMENT, HELD_OUT
+from benchmarks.raw_tables import DEVELOPMENT, HELD_OUT
 from paper_figures.tuning import climb
 from ssvmkit import SELF, losses
 
@@ -73,7 +73,7 @@ def tuned_pipeline(kind, X, y, groups, is_small):
     return fitted(np.arange(len(y)), *best)
 
 
-def compare(kind, data, n_splits):
+def compare(kind, data, n_splits, regressor=None):
     """Return the number of training rows, and the mean test quality of the three models."""
     X, y, n = data.X, data.y, len(data.y)
     groups = np.arange(n) if data.groups is None else data.groups
@@ -85,7 +85,7 @@ def compare(kind, data, n_splits):
         test = rng.permutation(test)[:MOST_TEST_ROWS]
         given_groups = None if data.groups is None else groups[train]
         models = [
-            SELF(KINDS[kind][0]).fit(X[train], y[train], groups=given_groups),
+            SELF(KINDS[kind][0], regressor=regressor).fit(X[train], y[train], groups=given_groups),
             tuned_pipeline(kind, X[train], y[train], groups[train], is_small),
             standardised(X, KINDS[kind][2]()).fit(X[train], y[train]),
         ]
@@ -97,7 +97,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the data sets; by default all")
     parser.add_argument("--splits", type=int, default=10, help="random splits of a small set")
+    parser.add_argument("--forest", action="store_true", help="give SELF a random forest")
     options = parser.parse_args()
+    regressor = RandomForestRegressor(random_state=0) if options.forest else None
     # A grid holds useless settings, and a split may lack a rare label.
     warnings.simplefilter("ignore", UserWarning)
     for title, sets in ("development set", DEVELOPMENT), ("held-out set", HELD_OUT):
@@ -108,7 +110,7 @@ def main():
             if options.names and name not in options.names:
                 continue
             try:
-                n_rows, figures = compare(kind, load(), options.splits)
+                n_rows, figures = compare(kind, load(), options.splits, regressor)
             except Skip as reason:
                 print(f"| {name} | skipped: {reason} |")
                 continue

@@ -16,8 +16,8 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks import self_sets as tables
-from benchmarks import svm_sets as sets
+from benchmarks import raw_splits as sets
+from benchmarks import raw_tables as tables
 from ssvmkit import LatentSSVM, StructuredSVM, metrics, problems, regularization_path
 
 C_FACTORS = (0.1, 0.3, 1, 3, 10, 30)

@@ -1,4 +1,4 @@
-"""Print the held-out figures of chains, label sets and bags: python -m benchmarks.labelling_quality"""
+"""Print the quality on chains, label sets and bags: python -m benchmarks.labelling_quality"""
 
 import numpy as np
 from sklearn.metrics import accuracy_score, f1_score, hamming_loss
@@ -6,7 +6,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
 from benchmarks.bench_labelling import LABEL_SETS, label_sets
 from benchmarks.labelled_data import chunking, ocr
-from benchmarks.self_sets import musk
+from benchmarks.raw_tables import musk
 from ssvmkit import LatentSSVM, StructuredSVM
 from ssvmkit.features import split_queries
 from ssvmkit.metrics import chunk_f1

@@ -14,7 +14,7 @@ REACH_QUANTILE = 0.9
 # A deviation counts towards the spread only up to this many reaches,
 MOST_REACHES = 3
 # and beyond this many it is an outlier.
-FENCE = 20
+FENCE = 6
 
 
 class Spreads(NamedTuple):

@@ -121,7 +121,8 @@ class Kernel:
         if self.function == "chi2":
             return -Kernel("additive_chi2").evaluate(A, B, None)
         if self.function == "laplacian":
-            return manhattan_distances(short_indices(A), short_indices(B))
+            with blas_threads(1):  # OpenMP's own pool would hang in a forked child
+                return manhattan_distances(short_indices(A), short_indices(B))
         if isinstance(B, np.ndarray):
             centre = typical_row(B)
             A, B = A - centre, B - centre

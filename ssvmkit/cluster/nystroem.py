@@ -32,6 +32,8 @@ MAX_OUTPUTS = 50_000
 
 
 def fit_nystroem(model: SELF, shards: Shards) -> None:
+    if model.regressor is not None:
+        raise ValueError("on a cluster SELF uses kernel ridge: set regressor=None")
     model._fit(lambda fresh: ShardedRidgeFit(fresh, shards))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ssvmkit._utils.labels import find_classes
-from ssvmkit._utils.validation import as_examples, object_array, require_memory
+from ssvmkit._utils.validation import Floats, as_examples, object_array, require_memory
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.outputs import Outputs, as_numbers, reject_rows
 
@@ -47,6 +47,15 @@ class SubsetLoss(Loss):
         self.items_ = items_of(Y)
         self.form_ = "sparse" if sparse.issparse(Y) else "sets" if Y.ndim == 1 else "dense"
         self.dtype_ = Y.dtype.str
+
+    def item_scores(self, estimates: Floats, Y: Outputs | None) -> Floats:
+        """Return the weight for each item less that against it. Without Y, they are embedded."""
+        if Y is None:
+            return 2 * self._embedded_votes(estimates) - estimates[:, -1:]
+        return 2 * estimates @ indicators(Y, self.items_) - estimates.sum(axis=1, keepdims=True)
+
+    def _embedded_votes(self, estimates: Floats) -> Floats:
+        raise NotImplementedError
 
     def _as_outputs(self, chosen: NDArray[Any]) -> Outputs:
         """Turn a 0/1 array over `items_` into the form of the training outputs."""

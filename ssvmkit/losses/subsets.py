@@ -10,6 +10,7 @@ from scipy import sparse
 from ssvmkit._ext.decoders.subsets import best_f1_subsets, improve_overlap
 from ssvmkit._utils.kernels import dense
 from ssvmkit._utils.labels import UNKNOWN, as_labels, encode_labels, find_classes
+from ssvmkit._utils.sparse import one_hot
 from ssvmkit._utils.validation import (
     Floats,
     as_floats,
@@ -83,6 +84,9 @@ class Hamming(SubsetLoss):
             return self.labels_[best.reshape(len(votes), len(self.items_))]
         return self._as_outputs(Subsets().argmax_each(-self.prices.costs(votes, total), n_threads))
 
+    def _embedded_votes(self, estimates: Floats) -> Floats:
+        return estimates[:, :-1]  # For rows of labels, an item is a position with a label.
+
     def _one_hot(self, Y: Outputs) -> sparse.csr_array:
         """Return a column for each position and label."""
         codes = encode_labels(Y.ravel(), self.labels_).reshape(Y.shape)
@@ -131,6 +135,10 @@ class F1(SubsetLoss):
     def decode_embedding(self, estimates: Floats, n_threads: int = 1) -> Outputs:
         size, item = np.divmod(self.cells_, max(len(self.items_), 1))
         return self._as_outputs(best_f1_subsets(estimates, item, size, len(self.items_), n_threads))
+
+    def _embedded_votes(self, estimates: Floats) -> Floats:
+        n_items = len(self.items_)
+        return estimates[:, :-2] @ one_hot(self.cells_ % max(n_items, 1), n_items)
 
     def _cells(self, Y: Outputs) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         rows, items = indicators(Y, self.items_).nonzero()

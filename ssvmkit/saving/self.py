@@ -12,7 +12,7 @@ from ssvmkit.losses.over_parts import LossOverParts
 from ssvmkit.saving.decoder import read_decoder, read_loss, write_decoder, write_loss
 from ssvmkit.saving.fields import Fields, construct
 from ssvmkit.saving.regression import RegressionReader, write_regression
-from ssvmkit.saving.values import Part
+from ssvmkit.saving.values import Part, refusal
 
 TUNING = (
     "param_gamma",
@@ -25,6 +25,8 @@ TUNING = (
 
 
 def write_self(model: Any) -> Part:
+    if hasattr(model, "regressor_"):
+        raise refusal(model.regressor_, "model.regressor")
     parameters, results = Part(model.get_params(deep=False)), model.cv_results_
     return Part(
         loss=write_loss(parameters.pop("loss")),

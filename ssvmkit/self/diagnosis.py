@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
 from ssvmkit._utils.column_sizes import extremes
 from ssvmkit._utils.kernels import blocks
@@ -20,7 +21,7 @@ CLEARLY = 2.5
 LEAST_GAIN = 0.002
 
 
-def warn_if_useless(model: Any, fit: RidgeFit, tuning: Outcome | None) -> None:
+def warn_if_useless(model: Any, fit: Any, tuning: Outcome | None) -> None:
     """Compare with the best constant: on held-out losses if tuning gave some, or else as fitted."""
     decoder, mean = fit.decoder, model.ridge_.mean
     examples, weights, held_out = _scored(fit, tuning)
@@ -56,12 +57,14 @@ def _training_losses(ridge: Any, fit: RidgeFit, examples: Ints) -> Floats:
         if isinstance(ridge, DualRidge) and fit.gram is not None:
             estimates = ridge.estimate_from(fit.gram[some])
         else:
-            estimates = ridge.estimate(fit.X[fit.rows[some]])
+            estimates = ridge.estimate(_safe_indexing(fit.X, fit.rows[some]))
         losses.append(fit.decoder.losses(estimates, some, fit.n_threads))
     return np.concatenate(losses)
 
 
 def _cause(model: Any, fit: RidgeFit) -> str:
+    if model.regressor is not None:
+        return "the regressor may not suit the data, or X may say little about y"
     if fit.has_columns:
         low, high = extremes(fit.X[fit.rows])
         ranges = (high - low)[high > low]

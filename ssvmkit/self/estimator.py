@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -35,6 +35,7 @@ from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.grids import check_grid
 from ssvmkit.self.inputs import check_inputs
 from ssvmkit.self.primal import PrimalRidge
+from ssvmkit.self.regressor import Regression, RegressorFit, as_inputs
 from ssvmkit.self.ridge_fit import RidgeFit
 from ssvmkit.self.tuning import Tuning
 from ssvmkit.structures.base import Structure
@@ -52,6 +53,8 @@ class SELF(BaseEstimator):
         loss: A `losses.Loss`, or any function `loss(y_true, y_pred)`.
         structure: The outputs to search, for a loss that splits over their parts. By default
             the loss has a decoder of its own.
+        regressor: A scikit-learn regressor to estimate the losses, in place of kernel ridge. It
+            gets X as it is, and the kernel's parameters, `lam` and `scale` then play no part.
         kernel: A name that `sklearn.metrics.pairwise_kernels` knows, "precomputed", or a function
             of two inputs, which may then be any objects.
         gamma: The kernel's parameter, if it has one: a number, a sequence to choose from, or
@@ -90,7 +93,7 @@ class SELF(BaseEstimator):
     cv_results_: dict[str, Any]
     scaling_: Scaling | None
     kernel_: Kernel
-    ridge_: DualRidge | PrimalRidge
+    ridge_: DualRidge | PrimalRidge | Regression
     decoder_: Decoder
     sample_weight_: Floats
 
@@ -99,6 +102,7 @@ class SELF(BaseEstimator):
         loss: Any,
         *,
         structure: Structure | None = None,
+        regressor: Any = None,
         kernel: Any = "rbf",
         gamma: Any = "auto",
         lam: Any = "auto",
@@ -114,6 +118,7 @@ class SELF(BaseEstimator):
     ) -> None:
         self.loss = loss
         self.structure = structure
+        self.regressor = regressor
         self.kernel = kernel
         self.gamma = gamma
         self.lam = lam
@@ -137,6 +142,8 @@ class SELF(BaseEstimator):
             groups: A label for each example. Tuning leaves those with the same label out together,
                 as it must for several rows from one patient. By default it does so for copies.
         """
+        if self.regressor is not None:
+            return self._fit_regressor(X, y, sample_weight)
         return self._fit(lambda model: RidgeFit(model, X, y, sample_weight, groups))
 
     def _fit(self, prepare: Callable[["SELF"], RidgeFit]) -> Self:
@@ -163,6 +170,19 @@ class SELF(BaseEstimator):
         with blas_threads(1):
             warn_if_useless(model, training, tuning)
         self.__dict__ = model.__dict__
+        return self
+
+    def _fit_regressor(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        training = RegressorFit(self, X, y, sample_weight)
+        ridge = Regression(self.regressor, training)
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self.ridge_, self.decoder_ = ridge, training.decoder
+        self.sample_weight_ = training.all_weights
+        for name in "n_features_in_", "feature_names_in_":
+            if hasattr(ridge.regressor, name):
+                setattr(self, name, getattr(ridge.regressor, name))
+        warn_if_useless(self, training, None)
         return self
 
     def _check_options(self) -> None:
@@ -211,11 +231,19 @@ class SELF(BaseEstimator):
         _require_finite_kernel(alpha, 0)
         return alpha
 
-    @available_if(lambda self: hasattr(self._bound_loss, "class_scores"))
+    @available_if(
+        lambda self: any(hasattr(self._bound_loss, f"{k}_scores") for k in ("class", "item"))
+    )
     def decision_function(self, X: Any) -> Floats:
-        """Return a score per class, or for two classes one score that favours `classes_[1]`."""
+        """Return a score per class, or for two classes one score that favours `classes_[1]`.
+
+        For subsets it is 2 p - 1 for each of `loss_.items_`, where p is its estimated probability.
+        """
         X, loss = self._check_inputs(X), self.loss_
         with self._blas(X):
+            if hasattr(loss, "item_scores"):
+                Y = None if self.decoder_.embedded else self.decoder_.outputs
+                return np.vstack([loss.item_scores(part, Y) for _, part in self._estimates(X)])
             scores = np.vstack([loss.class_scores(part) for _, part in self._estimates(X)])
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
@@ -263,10 +291,14 @@ class SELF(BaseEstimator):
     def _check_inputs(self, X: Any) -> Any:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This SELF is not fitted yet: call fit first")
+        if isinstance(self.ridge_, Regression):
+            return as_inputs(X)
         X = check_inputs(self, self.kernel_, X, fitting=False)
         return X if self.scaling_ is None else self.scaling_.transform(X)
 
     def _blas(self, X: Any) -> AbstractContextManager[None]:
+        if isinstance(self.ridge_, Regression):
+            return nullcontext()
         per_row = self.ridge_.width * (self.decoder_.width + getattr(self, "n_features_in_", 0))
         return threads_for(2 * count_examples(X) * per_row, thread_count(self.n_jobs))
 
@@ -299,6 +331,11 @@ class SELF(BaseEstimator):
         return bind_loss(self.loss, self.structure) if is_valid else None
 
     @property
+    def regressor_(self) -> Any:
+        """The fitted copy of `regressor`, in a `MultiOutputRegressor` if it needs one."""
+        return self.ridge_.regressor  # type: ignore[union-attr]
+
+    @property
     def loss_(self) -> Any:
         return self.decoder_.loss
 
@@ -325,7 +362,7 @@ class SELF(BaseEstimator):
 def _require_finite_kernel(results: Floats, first_row: int) -> None:
     if not np.isfinite(results).all():
         row = first_row + np.argwhere(~np.isfinite(results))[0, 0]
-        raise ValueError(f"the kernel must be finite, but is not for X[{row}]")
+        raise ValueError(f"the regressor or the kernel must be finite, but is not for X[{row}]")
 
 
 # make_pipeline names a step after its class, and a Pipeline cannot fit a step named "self".

@@ -1,6 +1,5 @@
 """One fit: its checked data, which form of ridge regression to use, and solving it."""
 
-import copy
 import functools
 import warnings
 from collections.abc import Iterable
@@ -14,12 +13,10 @@ from ssvmkit._utils.kernels import OF_DISTANCES, Basis, Kernel, take, threads_fo
 from ssvmkit._utils.labels import as_labels, encode_labels, find_classes
 from ssvmkit._utils.memory import free_memory
 from ssvmkit._utils.scaling import check_scale_option
-from ssvmkit._utils.threads import thread_count
 from ssvmkit._utils.validation import (
     Floats,
     Ints,
     check_same_count,
-    check_sample_weight,
     is_auto,
     make_rng,
     require_memory,
@@ -27,12 +24,12 @@ from ssvmkit._utils.validation import (
 from ssvmkit.losses.base import Loss
 from ssvmkit.losses.decoder import Decoder
 from ssvmkit.losses.outputs import Outputs
-from ssvmkit.losses.over_parts import bind_loss
 from ssvmkit.losses.sanity import refuse_scores
 from ssvmkit.self import large
 from ssvmkit.self.dual import DualRidge
 from ssvmkit.self.inputs import check_inputs, choose_scaling
 from ssvmkit.self.primal import Features, PrimalRidge, sum_blocks
+from ssvmkit.self.targets import Targets
 
 # With `n_components` and more examples than this, numbers are rounded to so many values.
 UNROUNDED_EXAMPLES = 20_480
@@ -44,18 +41,13 @@ POSITIVE_KERNELS = (*OF_DISTANCES, "linear", "cosine", "poly", "polynomial")
 MOST_LANDMARKS = 4000
 
 
-class RidgeFit:
+class RidgeFit(Targets):
     """The checked data and options of a fit.
 
     Attributes:
-        all_weights: Each example's weight in the regression.
-        rows: The rows of X whose weight is above zero. The next three cover only these.
-        weights: Their weights in the regression.
-        sample_weight: Their weights in the score, which differ only if the loss changed the others.
-        decoder: The loss, bound to their outputs.
         n_features: The number of explicit features, or None to work with the kernel matrix.
         landmarks: The rows of X that give Nystroem's features, or None.
-        groups: A number for the group of each of those rows, or None.
+        groups: A number for the group of each of the `rows`, or None.
         X: The inputs, after `scaling`.
         centres: Whether the features are centred, which frees the intercept from the ridge.
         is_large: Whether `solve` may leave the kernel matrix unfactored.
@@ -65,27 +57,18 @@ class RidgeFit:
 
     def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
         self.kernel = kernel = Kernel(model.kernel, model.kernel_params)
-        loss = copy.copy(bind_loss(model.loss, model.structure))
         self.n_components = None if is_auto(model.n_components) else model.n_components
-        self.rng, self.n_threads = make_rng(model.random_state), thread_count(model.n_jobs)
+        self.rng = make_rng(model.random_state)
         self.intercept, self.verbose = bool(model.fit_intercept), model.verbose
         self.centres = self.intercept and kernel.function == "linear"
         self.has_columns = not callable(kernel.function) and kernel.function != "precomputed"
-        if y is None:
-            raise ValueError("SELF requires y to be passed, but the target y is None")
-        X, Y = check_inputs(model, kernel, X, fitting=True), loss.check_outputs(y)
-        sample_weight = check_sample_weight(sample_weight, check_same_count(X, Y))
-        self.all_weights = loss.example_weights(Y, sample_weight)
-        self.rows = rows = np.flatnonzero(self.all_weights)
-        self.weights, self.sample_weight = self.all_weights[rows], sample_weight[rows]
-        self.total_weight = float(self.weights.sum())
+        super().__init__(model, X := check_inputs(model, kernel, X, fitting=True), y, sample_weight)
+        rows, self.total_weight = self.rows, float(self.weights.sum())
         self.groups = None if groups is None else _check_groups(groups, X, rows)
-        Y = Y if len(rows) == Y.shape[0] else Y[rows]
-        loss.prepare_fit(Y, self.sample_weight)
 
         scale = check_scale_option(model.scale)
         self.scaling = choose_scaling(
-            kernel, X, sample_weight, scale, self.intercept, self.is_sample
+            kernel, X, self.given_weights, scale, self.intercept, self.is_sample
         )
         self.X = X if self.scaling is None else self.scaling.transform(X)
         self.n_features, self.landmarks = self._choose_form()
@@ -102,7 +85,7 @@ class RidgeFit:
                 "set n_components (to 1000, say) for the Nystroem approximation",
             )
         with threads_for(100 * len(rows) ** 2, self.n_threads):
-            self.decoder = self._bind(loss, Y, model.candidates)
+            self.decoder = self._bind(self.loss, self.Y, model.candidates)
         refuse_scores(self.decoder)
         if self.n_features is not None:
             self._require_memory_for(self.n_features)

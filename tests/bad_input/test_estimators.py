@@ -17,6 +17,7 @@ CLASSIFIERS = problems.Motif, problems.Multiclass, problems.MultipleInstance
 CLASSIFIERS += losses.ZeroOne, losses.CostMatrix
 REGRESSORS = losses.Squared, losses.Absolute, losses.Pinball, losses.Huber, losses.Cauchy
 LABELLINGS = problems.Chain, problems.Graph, problems.Multilabel
+LABELLINGS += losses.Hamming, losses.F1, losses.WeightedOverlap
 CLUSTERINGS = problems.SpanningForest, problems.CorrelationClustering
 RANKINGS = problems.PrecisionAtK, problems.PairwiseRanking
 
@@ -148,7 +149,7 @@ def test_the_score_is_minus_the_mean_loss(case):
 def test_the_objective_is_the_formula(case):
     weights = 1 + np.arange(N) // 2 % 3
     model = case.model(C=0.3, scale=False)
-    if hasattr(model.problem, "fit_intercept"):
+    if "fit_intercept" in model.problem.get_params():
         model.set_params(problem__fit_intercept=False)
     model.fit(case.X, case.y, sample_weight=weights)
     problem, w, total = model.problem_, model.coef_, 0

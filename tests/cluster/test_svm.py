@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 
 from ssvmkit import LatentSSVM, StructuredSVM, cluster, datasets, problems
 from ssvmkit.cluster.shards import Shards
+from tests.defaults import raw_columns
 from tests.svm.toys import Bags, Classes, make_bags, make_classes, objective
 
 
@@ -32,11 +33,11 @@ def sorted_by_label(X, y):
 CASES = {
     "python": lambda: (StructuredSVM(Classes(), 1.0), *make_classes(60)),
     "balanced classes": lambda: (
-        StructuredSVM(problems.Multiclass(class_weight="balanced"), 0.1),
+        StructuredSVM(problems.Multiclass(class_weight="balanced", fit_intercept=False), 0.1),
         *(data[10:] for data in sorted_by_label(*make_classes(90))),
     ),
     "chains": lambda: (
-        StructuredSVM(problems.Chain(), 0.01),
+        StructuredSVM(problems.Chain(fit_intercept=False), 0.01),
         *datasets.make_chains(30, random_state=0),
     ),
     "latent": lambda: (LatentSSVM(started_bags(), 1.0), *make_bags()),
@@ -47,11 +48,22 @@ CASES = {
 def test_it_reaches_the_local_objective(client, name):
     model, X, y = CASES[name]()
     weights = 1 + np.arange(len(y)) % 3
+    model.set_params(scale=False)  # A sample would give other scales.
     local = clone(model).fit(X, y, weights)
     cluster.fit(model, cluster.split(X, y, 3, weights), client, sample_size=5)
     assert model.converged_
     assert model.objective_ == pytest.approx(local.objective_, rel=model.tol)
     assert model.score(X, y) == pytest.approx(local.score(X, y), abs=0.05)
+
+
+@pytest.mark.parametrize("change", raw_columns.CHANGES)
+def test_a_raw_column_costs_at_most_about_a_point(client, change):
+    X, y = make_classes(4000, 6)
+    raw, model = change(X, np.random.default_rng(1)), StructuredSVM(problems.Multiclass(), tol=0.01)
+    clean = model.fit(X[:2000], y[:2000]).score(X[2000:], y[2000:])
+    shards = cluster.split(raw[:2000], y[:2000], 2, np.full(2000, 1e-6))
+    cluster.fit(model.set_params(random_state=0), shards, client, sample_size=200)
+    assert model.score(raw[2000:], y[2000:]) > clean - 0.012
 
 
 def test_shards_can_be_made_on_the_workers(client):

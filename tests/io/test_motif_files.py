@@ -87,8 +87,7 @@ def test_a_database_is_written_with_its_names_and_strands(tmp_path):
 def test_another_encoding(tmp_path):
     text = JASPAR.replace("Beta", "Béta").encode("cp1252")
     assert read(tmp_path, text, encoding="cp1252")["M2.1"].name == "Béta"
-    with pytest.raises(ValueError, match="UTF-8"):
-        read(tmp_path, text)
+    assert read(tmp_path, text)["M2.1"].name == "B\ufffdta"
 
 
 @pytest.mark.parametrize(

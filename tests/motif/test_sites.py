@@ -60,7 +60,7 @@ def test_masking_makes_no_sites(rng):
 
 
 def test_a_model_of_the_first_format_still_scores_unknown_bases():
-    model = load(FOLDER / "svm-motif.ssvm")
+    model = load(FOLDER.with_name("version1") / "svm-motif.ssvm")
     assert model.predict_latent(["N" * 20]).tolist() == [[0, 1]]
     assert len(motif_sites(model, ["N" * 20], -np.inf)) == 0
 

@@ -5,7 +5,6 @@ import zipfile
 
 import numpy as np
 from numpy.testing import assert_array_equal
-from ssvmkit.saving.self_version1 import self_from_version_1
 
 from ssvmkit import SELF, load, save
 from ssvmkit.losses import CostMatrix
@@ -22,7 +21,7 @@ def test_a_cost_matrix_whose_labels_were_guessed_keeps_them(tmp_path):
     fitted["decoder"]["loss"]["parameters"]["labels"] = None
     del fitted["scaling"], fitted["regression"]["centre"], document["model"]["parameters"]["scale"]
 
-    self_from_version_1(document["model"])
+    document["version"] = 1
     with zipfile.ZipFile(tmp_path / "old.ssvm", "w") as old:
         for name, data in (members | {"ssvmkit.json": json.dumps(document)}).items():
             old.writestr(name, data)

@@ -1,6 +1,7 @@
 """Two classes of bags, where one row of a bag can make it positive."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class MultipleInstance(ColumnProblem):
         classes = find_classes(as_labels(y))
         if len(classes) != 2:
             raise ValueError(f"y must have two classes, got {len(classes)}: {classes[:5].tolist()}")
-        is_plain = self.pos_label is None and classes.dtype.kind in "biuf"
+        is_plain = self.pos_label is None and all(isinstance(c, Real) for c in classes.tolist())
         if not (is_plain or self.pos_label in classes.tolist()):
             raise ValueError(f"pos_label must be one of {classes.tolist()}, got {self.pos_label!r}")
         self.classes_ = classes

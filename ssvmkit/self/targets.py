@@ -1,0 +1,40 @@
+"""The training outputs of a fit, and their weights."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from ssvmkit._utils.threads import thread_count
+from ssvmkit._utils.validation import check_same_count, check_sample_weight
+from ssvmkit.losses.decoder import Decoder
+from ssvmkit.losses.over_parts import bind_loss
+
+
+class Targets:
+    """What every kind of regression starts from. A subclass binds the `decoder`.
+
+    Attributes:
+        given_weights: The user's weight for each example.
+        all_weights: Each example's weight in the regression.
+        rows: The rows of X whose weight is above zero. The next four cover only these.
+        weights: Their weights in the regression.
+        sample_weight: Their weights in the score, which differ only if the loss changed the others.
+        Y: Their outputs.
+        decoder: The loss, bound to those.
+    """
+
+    decoder: Decoder
+
+    def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any) -> None:
+        self.X, self.n_threads = X, thread_count(model.n_jobs)
+        self.loss = copy.copy(bind_loss(model.loss, model.structure))
+        if y is None:
+            raise ValueError("SELF requires y to be passed, but the target y is None")
+        Y = self.loss.check_outputs(y)
+        self.given_weights = check_sample_weight(sample_weight, check_same_count(X, Y))
+        self.all_weights = self.loss.example_weights(Y, self.given_weights)
+        self.rows = rows = np.flatnonzero(self.all_weights)
+        self.weights, self.sample_weight = self.all_weights[rows], self.given_weights[rows]
+        self.Y = Y if len(rows) == Y.shape[0] else Y[rows]
+        self.loss.prepare_fit(self.Y, self.sample_weight)
